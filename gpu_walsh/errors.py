@@ -1,0 +1,25 @@
+"""The error for input that the user can mend, and the checks that raise it."""
+
+import math
+from numbers import Real
+
+
+class InputError(ValueError):
+    """The message names the cause and the fix. The command prints it without a traceback."""
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    """Return `value` as an int (1e6 is one), or refuse it."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (number.is_integer() and least <= number <= most):
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+    return int(value)  # type: ignore[call-overload]
+
+
+def real_number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
+    """Return `value` as a finite float, or refuse it."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and least <= number <= most):
+        bounds = f" from {least:g} to {most:g}" if math.isfinite(least) else ""
+        raise InputError(f"{name} must be a finite number{bounds}, not {value!r}.")
+    return number

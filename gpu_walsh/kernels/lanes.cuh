@@ -1,0 +1,93 @@
+// The whole difference between the two devices. A run is worked on by LANES lanes: a warp on CUDA, one
+// thread on the CPU. Every lane of a run must reach each barrier and collective.
+#pragma once
+
+typedef unsigned char u8;
+typedef int i32;
+typedef unsigned int u32;
+typedef long long i64;
+typedef unsigned long long u64;
+
+template <class T> using In = const T* __restrict__;
+
+#ifdef __CUDACC__
+
+#define INLINE __device__ __forceinline__
+#define BULKY INLINE
+template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
+constexpr int LANES = 32;
+INLINE int lane() { return threadIdx.x & 31; }
+INLINE void barrier() { __syncwarp(); }
+INLINE u32 vote(bool yes) { return __ballot_sync(~0u, yes); }
+template <class T> INLINE T from_lane(T value, int source) { return __shfl_sync(~0u, value, source); }
+INLINE int popcount(u64 x) { return __popcll(x); }
+INLINE int parity(u64 x) { return __popc((u32)x ^ (u32)(x >> 32)) & 1; }
+INLINE int lowest_bit(u64 x) { return __ffsll((i64)x) - 1; }
+INLINE int bit_length(u64 x) { return 64 - __clzll((i64)x); }
+INLINE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
+INLINE u64 atomic_increment(u64* counter) { return atomicAdd(counter, 1ull); }
+INLINE void atomic_xor(u64* word, u64 bits) { atomicXor(word, bits); }
+
+#else
+
+#define INLINE inline __attribute__((always_inline))
+#define BULKY static __attribute__((noinline))  // Compiled once, however many kernels call it.
+template <class T> using Out = T* __restrict__;
+constexpr int LANES = 1;
+INLINE int lane() { return 0; }
+INLINE void barrier() {}
+INLINE u32 vote(bool yes) { return yes; }
+template <class T> INLINE T from_lane(T value, int) { return value; }
+INLINE int popcount(u64 x) { return __builtin_popcountll(x); }
+INLINE int parity(u64 x) { return __builtin_popcountll(x) & 1; }
+INLINE int lowest_bit(u64 x) { return __builtin_ctzll(x); }
+INLINE int bit_length(u64 x) { return x ? 64 - __builtin_clzll(x) : 0; }
+INLINE u64 high_product(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
+INLINE u64 atomic_increment(u64* counter) { return (*counter)++; }  // A batch belongs to one thread.
+INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
+
+#endif
+
+// devices/signature.py reads the declarations that follow these two words, and writes the entry points.
+#define KERNEL INLINE void
+#define BUNDLE struct
+
+// Each lane takes its share of 0..count-1.
+#define EACH(i, count) for (int i = lane(); i < (count); i += LANES)
+// As EACH, but all lanes go round equally often, so the body may use collectives. i can pass count.
+#define TOGETHER(i, count) for (int i = lane(); i - lane() < (count); i += LANES)
+
+template <class T> INLINE T lesser(T a, T b) { return b < a ? b : a; }
+template <class T> INLINE T greater(T a, T b) { return a < b ? b : a; }
+
+template <class T> INLINE T sum_lanes(T value) {
+    for (int step = LANES / 2; step; step /= 2) value += from_lane(value, lane() ^ step);
+    return value;
+}
+
+template <class T> INLINE T min_lanes(T value) {
+    for (int step = LANES / 2; step; step /= 2) value = lesser(value, from_lane(value, lane() ^ step));
+    return value;
+}
+
+template <class T> INLINE T max_lanes(T value) {
+    for (int step = LANES / 2; step; step /= 2) value = greater(value, from_lane(value, lane() ^ step));
+    return value;
+}
+
+// The sum over this lane and those before it.
+template <class T> INLINE T scan_lanes(T value) {
+    for (int step = 1; step < LANES; step *= 2) {
+        T before = from_lane(value, (lane() - step) & (LANES - 1));
+        if (lane() >= step) value += before;
+    }
+    return value;
+}
+
+// Appends to a list of `length` items: returns the place of this lane's item, and counts all that were kept.
+INLINE int append_lanes(bool keep, int& length) {
+    u32 kept = vote(keep);
+    int place = length + popcount(kept & ((1u << lane()) - 1));
+    length += LANES == 1 ? kept : popcount(kept);
+    return place;
+}

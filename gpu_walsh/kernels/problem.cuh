@@ -1,0 +1,49 @@
+// A pool on the device (problems/pool.py describes the layout), and one function of it.
+#pragma once
+#include "bits.cuh"
+
+enum Kind { PARITY, CLAUSE, TABLE };
+
+BUNDLE Problem {
+    In<i32> bits;          // [functions]
+    In<u8> kind;           // [functions]
+    In<i64> constant;      // [functions]
+    In<i64> term_start;    // [function_ends]
+    In<u64> masks;         // [terms, mask_words]
+    In<i64> weights;       // [terms]
+    In<i64> factor_start;  // [function_ends]
+    In<i64> link_start;    // [factor_ends]
+    In<i32> links;         // [all_links]
+    In<i64> value_start;   // [factor_ends]
+    In<i64> values;        // [all_values]
+    int mask_words;
+};
+
+struct Function {
+    int bits, words, kind, terms, factors, mask_words;
+    i64 constant;
+    const u64* masks;
+    const i64 *weights, *link_start, *value_start, *values;
+    const i32* links;
+
+    INLINE Function(const Problem& pool, i64 index) {
+        i64 first_term = pool.term_start[index], first_factor = pool.factor_start[index];
+        bits = pool.bits[index];
+        words = (bits + 63) / 64;
+        kind = pool.kind[index];
+        constant = pool.constant[index];
+        terms = pool.term_start[index + 1] - first_term;
+        mask_words = pool.mask_words;
+        masks = pool.masks + first_term * mask_words;
+        weights = pool.weights + first_term;
+        factors = pool.factor_start[index + 1] - first_factor;
+        link_start = pool.link_start + first_factor;
+        value_start = pool.value_start + first_factor;
+        links = pool.links;
+        values = pool.values;
+    }
+};
+
+// A link is twice a variable's number, plus 1 where a clause negates it.
+INLINE int variable_of(i32 link) { return link >> 1; }
+INLINE int negated(i32 link) { return link & 1; }

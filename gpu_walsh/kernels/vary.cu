@@ -1,0 +1,100 @@
+// Crossover and mutation.
+#include "bits.cuh"
+#include "random.cuh"
+
+// Pair p is rows p and n-1-p, and its children are rows 2p and 2p+1; past the last pair it starts again.
+// A pair swaps an arc of the ring of bits: ⌊bits/2⌋ from a uniform start, or all before a uniform cut.
+// Parallel over pairs.
+KERNEL cross(
+    u64 key,             // [runs]
+    double probability,  // [runs]
+    i64 wanted,          // [runs]
+    In<u64> parents,     // [runs, n, words]
+    Out<u64> children,   // [runs, m, words]
+    Out<u64> draws,      // scratch[32]
+    Out<u64> arcs,       // scratch[32]
+    u64 stream, int annular, int bits, int n, int m, int words
+) {
+    Random random(key, stream);
+    u64 threshold = (i64)(probability * 4294967296.0);
+    int rows = lesser(greater(wanted, 0ll), (i64)m), couples = (n + 1) / 2;
+    for (int first = 0, count; 2 * first < rows; first += count) {
+        int couple = first < couples ? first : first % couples;
+        count = lesser(32, lesser((rows + 1) / 2 - first, couples - couple));
+        EACH(p, 32) draws[p] = random.at(first + p);
+        for (int w = 0; w < words; w++) {
+            EACH(p, 32) {
+                int place = below(draws[p], annular ? bits : bits - 1);
+                int start = annular ? place : 0, end = annular ? place + bits / 2 : place + 1;
+                u64 arc = (bits_below(end, w) ^ bits_below(start, w)) | bits_below(end - bits, w);
+                arcs[p] = draws[p] >> 32 < threshold ? arc : 0;
+            }
+            u64 inside = bits_below(bits, w);
+            auto swap_arcs = [&](int stride, int pairs) {
+                const u64 *mothers = parents + couple * stride + w, *fathers = parents + (n - 1 - couple) * stride + w;
+                u64* out = children + 2 * first * stride + w;
+                EACH(p, pairs) {
+                    u64 mother = mothers[p * stride], father = fathers[-p * stride];
+                    u64 swapped = (mother ^ father) & arcs[p];
+                    out[2 * p * stride] = (mother ^ swapped) & inside;
+                    out[(2 * p + 1) * stride] = (father ^ swapped) & inside;
+                }
+            };
+            int whole = lesser(count, rows / 2 - first);
+            if (words == 1) swap_arcs(1, whole);  // A constant stride vectorises.
+            else swap_arcs(words, whole);
+            if (whole < count && lane() == whole % LANES) {  // An odd count ends on an only child.
+                u64 mother = parents[(couple + whole) * words + w];
+                u64 father = parents[(n - 1 - couple - whole) * words + w];
+                children[(rows - 1) * words + w] = (mother ^ ((mother ^ father) & arcs[whole])) & inside;
+            }
+        }
+    }
+    EACH(i, (m - rows) * words) children[rows * words + i] = 0;
+}
+
+// A bit that is toggled Poisson(λ) times ends up flipped with probability (1 − e^(−2λ)) / 2. This is that
+// λ, atanh(p / (1 − p)), by a series: library functions round differently on the two devices.
+INLINE double toggle_rate(double p) {
+    double z = p / (1 - p), s = z * z, q = s * s;
+    return z * ((1 + s / 3) + q * (1. / 5 + s * (1. / 7)) + q * q * ((1. / 9 + s * (1. / 11)) + q * (1. / 13)));
+}
+
+// Flips each bit of the first `wanted` rows independently. Rare flips cost one draw each: toggles arrive
+// in blocks of Poisson(16), spread over a stretch that covers the rows, and those past the rows are dropped.
+// Parallel over toggles; over words where flips are common.
+KERNEL mutate(
+    u64 key,             // [runs]
+    double probability,  // [runs]
+    i64 wanted,          // [runs]
+    In<u64> poisson,     // [64]
+    In<u64> genomes,     // [runs, n, words]
+    Out<u64> mutants,    // [runs, n, words]
+    u64 stream, int bits, int n, int words
+) {
+    Random random(key, stream);
+    int rows = lesser(greater(wanted, 0ll), (i64)n);
+    copy(mutants, genomes, n * words);
+    if (!(probability > 0) || rows == 0) return;
+    if (probability > 0.125) {
+        u64 threshold = (i64)(lesser(probability, 1.0) * 4294967296.0);
+        EACH(i, rows * words) {
+            u64 flips = 0;
+            for (u64 b = 0; b < 64; b++) flips |= (u64)(random.at(64ull * i + b) >> 32 < threshold) << b;
+            mutants[i] ^= flips & bits_below(bits, i % words);
+        }
+        return;
+    }
+    double blocks_per_row = toggle_rate(probability) * bits / 16;
+    int blocks = (int)(blocks_per_row * rows) + 1, toggles = 0;
+    u64 stretch = (i64)(lesser(blocks / blocks_per_row, 2147483647.0) * 4294967296.0);  // In 2^-32 rows.
+    EACH(b, blocks) toggles += count_up_to(poisson, 64, random.at(b));
+    toggles = sum_lanes(toggles);
+    barrier();
+    EACH(t, toggles) {
+        u64 place = high_product(random.at((u64)blocks + t), stretch), row = place >> 32;
+        u64 lands = row < (u64)rows;
+        int bit = below(place, bits);
+        if (LANES == 1 || lands) atomic_xor(mutants + (row & -lands) * words + (bit >> 6), lands << (bit & 63));
+    }
+}
