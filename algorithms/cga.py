@@ -1,0 +1,30 @@
+"""The canonical GA."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import operators as ops
+from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+
+
+@dataclass(frozen=True)
+class CGA(Algorithm):
+    """Roulette, one-point crossover, mutation, full replacement."""
+
+    population: int = 50
+    crossover: float = 0.9
+    mutation: float = 0.005
+    elite: int = 1
+    """The best string is only recorded, by the driver. It takes no part in breeding."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.elite != 1:
+            raise InputError("elite must be 1, since CGA only records its best string. Use tga to keep an elite.")
+
+    def start(self, batch: Batch) -> Population:
+        return ops.evaluate(batch, ops.uniform(batch, self.population))
+
+    def step(self, batch: Batch, state: Population) -> Population:
+        parents = ops.roulette(batch, state.genomes, ops.proportional_weights(batch, state))
+        children = ops.cross_one_point(batch, parents, self.crossover)
+        return ops.evaluate(batch, ops.mutate(batch, children, self.mutation))

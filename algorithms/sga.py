@@ -1,0 +1,28 @@
+"""The statistical GA."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import operators as ops
+from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+
+
+@dataclass(frozen=True)
+class SGA(Algorithm):
+    """The elite stays. The rest are drawn bit by bit from the population's fitness-weighted frequencies."""
+
+    population: int = 50
+    mutation: float = 0.005
+    elite: int = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.elite == self.population:
+            raise InputError(f"elite ({self.elite}) leaves no room for new strings. Make it less than population.")
+
+    def start(self, batch: Batch) -> Population:
+        return ops.evaluate(batch, ops.uniform(batch, self.population))
+
+    def step(self, batch: Batch, state: Population) -> Population:
+        shares = ops.frequencies(batch, state.genomes, ops.proportional_weights(batch, state))
+        children = ops.mutate(batch, ops.sample(batch, shares, self.population - self.elite), self.mutation)
+        return ops.keep_elite(batch, self.elite, state, ops.evaluate(batch, children))

@@ -1,0 +1,19 @@
+"""The elitist GA."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import operators as ops
+from gpu_walsh.algorithms.cga import CGA
+from gpu_walsh.operators import Algorithm, Batch, Population
+
+
+@dataclass(frozen=True)
+class TGA(CGA):
+    """A generation of CGA, after which the previous best replace the worst children."""
+
+    elite: int = 1
+
+    __post_init__ = Algorithm.__post_init__  # Unlike CGA's, this elite may have any size.
+
+    def step(self, batch: Batch, state: Population) -> Population:
+        return ops.keep_elite(batch, self.elite, state, super().step(batch, state))

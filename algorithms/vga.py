@@ -1,0 +1,25 @@
+"""The Vasconcelos GA."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import operators as ops
+from gpu_walsh.operators import Algorithm, Batch, Population
+
+
+@dataclass(frozen=True)
+class VGA(Algorithm):
+    """The best mates with the worst, the second with the last but one, and so on. The best N of 2N survive."""
+
+    population: int = 50
+    crossover: float = 0.9
+    mutation: float = 0.005
+    elite: int | None = None
+    """How many of the best parents compete with the children. By default, all."""
+
+    def start(self, batch: Batch) -> Population:
+        return ops.best(batch, self.population, ops.evaluate(batch, ops.uniform(batch, self.population)))
+
+    def step(self, batch: Batch, ranked: Population) -> Population:
+        children = ops.cross_annular(batch, ranked.genomes, self.crossover)  # Row i with row N−1−i.
+        children = ops.mutate(batch, children, self.mutation)
+        return ops.best(batch, self.population, ranked.first(self.elite), ops.evaluate(batch, children))

@@ -1,0 +1,42 @@
+"""Which genetic algorithm is better, by how much, and how sure you can be."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gpu_walsh.engine.evaluate import evaluate as evaluate
+    from gpu_walsh.engine.records import Runs as Runs
+    from gpu_walsh.engine.schedule import run as run
+    from gpu_walsh.errors import InputError as InputError
+    from gpu_walsh.genomes import decode as decode
+    from gpu_walsh.genomes import encode as encode
+    from gpu_walsh.genomes import pack as pack
+    from gpu_walsh.genomes import unpack as unpack
+    from gpu_walsh.problems.pool import Pool as Pool
+    from gpu_walsh.problems.walsh import random_pool as random_pool
+
+# Names are imported on first use, so that `gpu-walsh --help` and gpu_walsh.stats need none of the engine.
+_HOMES = {
+    "InputError": "errors",
+    "Pool": "problems.pool",
+    "Runs": "engine.records",
+    "decode": "genomes",
+    "encode": "genomes",
+    "evaluate": "engine.evaluate",
+    "pack": "genomes",
+    "random_pool": "problems.walsh",
+    "run": "engine.schedule",
+    "unpack": "genomes",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gpu_walsh' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"gpu_walsh.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Runs algorithms on pools, in batches, and keeps the books."""

@@ -1,0 +1,58 @@
+"""What an algorithm is."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import Any
+
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.errors import InputError, real_number, whole_number
+from gpu_walsh.genomes import words_for
+
+MAX_POPULATION = 65_536
+
+
+class Algorithm(ABC):
+    """A frozen dataclass of parameters with `start` and `step`.
+
+    The state that they pass on is any nest of tuples, lists, dicts and dataclasses. Each array in it has
+    the runs on its first axis, so that the driver can drop finished runs. Fields called `population`,
+    `elite`, `crossover` and `mutation` are checked here.
+    """
+
+    @abstractmethod
+    def start(self, batch: Batch) -> Any:
+        """The first state."""
+
+    @abstractmethod
+    def step(self, batch: Batch, state: Any) -> Any:
+        """The next state."""
+
+    def footprint(self, bits: int) -> int:
+        """Roughly the bytes of one run's largest tensor. It guides the batch size, and changes no result."""
+        return 8 * words_for(bits) * max(getattr(self, "population", None) or 0, 50)
+
+    def __post_init__(self) -> None:
+        for name in ("population", "elite", "crossover", "mutation"):
+            value = getattr(self, name, None)
+            if value is None and getattr(type(self), name, None) is None:
+                continue
+            object.__setattr__(self, name, self._checked(name, value))
+
+    def _checked(self, name: str, value: object) -> object:
+        if name == "population":
+            return whole_number(name, value, 1, MAX_POPULATION)
+        if name == "elite":
+            return whole_number("elite (at most the population)", value, 0, getattr(self, "population", MAX_POPULATION))
+        return real_number(f"{name} is a probability, so it", value, 0, 1)
+
+
+def default_label(algorithm: object) -> str:
+    """OnePlusOne → one_plus_one: the name that the command uses."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(algorithm).__name__).lower()
+
+
+def check_algorithm(algorithm: object, label: str) -> None:
+    if isinstance(algorithm, type):
+        raise InputError(f"Pass an algorithm, not its class: {algorithm.__name__}().")
+    if not all(callable(getattr(algorithm, method, None)) for method in ("start", "step")):
+        raise InputError(f"{label} is not an algorithm: it needs start(batch) and step(batch, state).")

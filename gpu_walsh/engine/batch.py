@@ -1,0 +1,91 @@
+"""The runs that advance together: what an algorithm is handed, and what operators work through."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from gpu_walsh.devices.base import Array, Device, TensorError
+from gpu_walsh.engine.resident import Resident
+from gpu_walsh.genomes import words_for
+
+WORST = 2**62
+"""The fitness of a row that was not evaluated."""
+_CALLS_PER_STEP = 2**24
+
+
+class Batch:
+    """Algorithms use `xp`, `runs`, `bits`, `words`, `retire` and `constant`. The rest serves the operators."""
+
+    def __init__(
+        self,
+        device: Device,
+        resident: Resident,
+        bits: int,
+        functions: np.ndarray,
+        keys: np.ndarray,
+        targets: np.ndarray,
+        budget: int,
+        capacity: int,
+    ) -> None:
+        self.device, self.resident, self.xp = device, resident, device.xp
+        self.bits, self.words, self.runs = bits, words_for(bits), len(functions)
+        self.functions, self.keys = self.xp.asarray(functions), self.xp.asarray(keys)
+        self.books = {
+            "spent": self.xp.zeros(self.runs, np.int64),
+            "limit": self.xp.full(self.runs, budget, np.int64),
+            "best": self.xp.full(self.runs, WORST, np.int64),
+            "champion": self.xp.zeros((self.runs, self.words), np.uint64),
+            "target": self.xp.asarray(targets),
+            "slot": self.xp.arange(self.runs, dtype=np.int64),
+        }
+        self.log = self.xp.empty((capacity, 3), np.int64)
+        self.logged = self.xp.zeros(1, np.uint64)
+        self._stream = 0
+        self._constants: dict[Hashable, Array] = {}
+        self._bind()
+
+    def _bind(self) -> None:
+        self._filled: dict[tuple[float, type], Array] = {}
+        self.ledger = self.device.bundle("Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log))
+
+    def retire(self, where: Array) -> None:
+        """End the runs where this bool[runs] is true. They are recorded as converged."""
+        if not self.device.owns(where) or where.shape != (self.runs,) or where.dtype != bool:
+            raise TensorError(f"retire needs bool[runs] = [{self.runs}] on {self.device.name}.")
+        self.books["limit"][:] = self.xp.where(where, self.books["spent"], self.books["limit"])
+
+    def constant(self, name: Hashable, make: Callable[[], np.ndarray]) -> Array:
+        """A table that all runs share, made on the host and sent to the device once."""
+        if name not in self._constants:
+            self._constants[name] = self.xp.asarray(make())
+        return self._constants[name]
+
+    def per_run(self, value: Any, dtype: type) -> Array:
+        """An operator's parameter, given as one number or as one per run."""
+        if getattr(value, "ndim", 0):
+            return self.xp.ascontiguousarray(value, dtype) if self.device.owns(value) else value
+        key = (float(value), dtype)
+        if key not in self._filled:
+            if len(self._filled) > 64:  # A rate that follows a schedule would pile up.
+                self._filled.clear()
+            self._filled[key] = self.xp.full(self.runs, key[0], dtype)
+        return self._filled[key]
+
+    def launch_random(self, file: str, name: str, /, **arguments: Any) -> None:
+        """Launch a kernel that draws random numbers. Each call of a step has a stream of its own."""
+        self._stream += 1
+        self.device.launch(file, name, stream=self._stream, key=self.keys, **arguments)
+
+    def next_step(self) -> None:
+        self._stream += _CALLS_PER_STEP - self._stream % _CALLS_PER_STEP
+
+    def keep(self, rows: Array) -> None:
+        """Drop all the other runs."""
+        self.runs, self.functions, self.keys = len(rows), self.functions[rows], self.keys[rows]
+        self.books = {name: column[rows] for name, column in self.books.items()}
+        self._bind()
+
+    def grow_log(self) -> None:
+        self.log = self.xp.concatenate([self.log, self.xp.empty_like(self.log)])
+        self._bind()

@@ -1,0 +1,125 @@
+"""Cuts tasks into batches that suit the device, and runs them side by side."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpu_walsh.devices import Device, get_device
+from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, default_label
+from gpu_walsh.engine.driver import Setting, Task, drive
+from gpu_walsh.engine.records import Runs
+from gpu_walsh.errors import InputError, whole_number
+from gpu_walsh.problems.fixed_point import threshold
+from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
+
+MAX_BUDGET = 10**12
+MAX_REPEATS = 1_000_000
+Progress = Callable[[float, int], None]
+"""Told of each advance: how many runs' worth of work, and how many evaluations."""
+
+
+def _batch_size(task: Task, bits: int, setting: Setting) -> int:
+    device = setting.device
+    footprint = getattr(type(task.algorithm), "footprint", Algorithm.footprint)(task.algorithm, bits)
+    with device.active():
+        fits = device.memory_limit() // (8 * footprint)
+    # Long runs make smaller batches, so that finished work reaches the disk every few seconds.
+    suits = min(device.batch_bytes // footprint, 256 * device.batch_bytes // setting.budget)
+    return max(1, min(fits, max(suits, device.least_batch)))
+
+
+def _cut(task: Task, setting: Setting, size: int | None) -> Iterator[Task]:
+    lengths = setting.pool.bits[task.functions]
+    for bits in np.unique(lengths).tolist():
+        rows = np.flatnonzero(lengths == bits)
+        pieces = -(-len(rows) // (size or _batch_size(task, bits, setting)))
+        # A thread is worth starting for a few milliseconds of work.
+        if size is None and len(rows) * setting.budget > 2**21:
+            pieces = min(len(rows), pieces + -pieces % setting.device.workers)
+        yield from (task[part] for part in np.array_split(rows, pieces))
+
+
+def run_batches(
+    tasks: Sequence[Task], setting: Setting, size: int | None = None, progress: Progress | None = None
+) -> Iterator[Runs]:
+    """Each batch's runs, as it finishes. A batch that runs out of memory is halved and started again."""
+    stop = threading.Event()
+    ceilings: dict[str, int] = {}
+
+    def work(task: Task) -> Runs:
+        told = [0.0, 0]
+
+        def report(done: float, evaluations: int) -> None:
+            if stop.is_set():
+                raise CancelledError
+            if progress:
+                progress(done - told[0], evaluations - int(told[1]))
+            told[:] = done, evaluations
+
+        if len(task) <= ceilings.get(task.label, len(task)):
+            try:
+                return drive(task, setting, report)
+            except MemoryError:
+                if len(task) == 1:
+                    raise InputError(
+                        f"One run of {task.label} does not fit in the memory of {setting.device.name}. "
+                        "Use a smaller population or a shorter genome."
+                    ) from None
+                ceilings[task.label] = (len(task) + 1) // 2
+                report(0, 0)
+        return Runs.concatenate([work(task[: len(task) // 2]), work(task[len(task) // 2 :])])
+
+    pieces = [piece for task in tasks for piece in _cut(task, setting, size)]
+    with ThreadPoolExecutor(setting.device.workers) as threads:
+        try:
+            for finished in as_completed([threads.submit(work, piece) for piece in pieces]):
+                yield finished.result()
+        finally:
+            stop.set()
+            threads.shutdown(cancel_futures=True)
+
+
+def whole_task(label: str, algorithm: Algorithm, functions: int, repeats: int) -> Task:
+    check_algorithm(algorithm, label)
+    return Task(label, algorithm, np.repeat(np.arange(functions), repeats), np.tile(np.arange(repeats), functions))
+
+
+def certain_optimum(pool: Pool) -> np.ndarray:
+    """For each function, a value that no string beats. Stopping there loses nothing."""
+    return pool.optimum if pool.exact.all() else np.where(pool.exact, pool.optimum, pool.bound)
+
+
+def run(
+    algorithm: Algorithm,
+    pool: Pool,
+    evaluations: int = 7_550,
+    *,
+    seed: int = 0,
+    device: str | Device = "auto",
+    repeats: int = 1,
+    target: ArrayLike | Literal["optimum"] | None = "optimum",
+    label: str | None = None,
+    batch: int | None = None,
+    threads: int | None = None,
+) -> Runs:
+    """Run an algorithm `repeats` times on each function, with a budget of `evaluations` a run.
+
+    A run stops early at its `target`: an exact optimum by default, or one value, or one per function.
+    With None, every run uses its whole budget. Results depend on `seed` and `label`, and never on
+    `device`, `batch` or `threads`.
+    """
+    repeats = whole_number("repeats", repeats, 1, min(MAX_REPEATS, MAX_FUNCTIONS // len(pool)))
+    task = whole_task(label or default_label(algorithm), algorithm, len(pool), repeats)
+    budget = whole_number("evaluations", evaluations, 1, MAX_BUDGET)
+    size = None if batch is None else whole_number("batch", batch, 1, MAX_FUNCTIONS)
+    try:
+        optimum = isinstance(target, str) and target == "optimum"
+        goals = certain_optimum(pool) if optimum else np.broadcast_to(np.array(target, float), len(pool))
+    except ValueError:
+        raise InputError('target must be "optimum", None, one number or one per function.') from None
+    setting = Setting(pool, get_device(device, threads), seed, budget, threshold(goals, pool.scale))
+    return Runs.concatenate(list(run_batches([task], setting, size)))

@@ -1,0 +1,39 @@
+"""What algorithms are written in. Each operator acts on all the runs of a batch at once.
+
+Genomes are uint64[runs, rows, words]. Fitness is int64[runs, rows], and lower is better whatever the
+problem's direction. A probability or a count may be one number, or an array with one per run. No operator
+changes its arguments.
+"""
+
+from gpu_walsh.engine.algorithm import Algorithm
+from gpu_walsh.engine.batch import WORST, Batch
+from gpu_walsh.errors import InputError
+from gpu_walsh.operators.climbing import climb, walk
+from gpu_walsh.operators.population import Population, best, evaluate, keep_elite
+from gpu_walsh.operators.sampling import byte_means, frequencies, random, sample, uniform
+from gpu_walsh.operators.selection import proportional_weights, roulette, tournament
+from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
+
+__all__ = [
+    "WORST",
+    "Algorithm",
+    "Batch",
+    "InputError",
+    "Population",
+    "best",
+    "byte_means",
+    "climb",
+    "cross_annular",
+    "cross_one_point",
+    "evaluate",
+    "frequencies",
+    "keep_elite",
+    "mutate",
+    "proportional_weights",
+    "random",
+    "roulette",
+    "sample",
+    "tournament",
+    "uniform",
+    "walk",
+]

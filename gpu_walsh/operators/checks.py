@@ -1,0 +1,34 @@
+"""The checks that keep a kernel within its arrays, beyond the launcher's own."""
+
+from gpu_walsh.devices.base import Array, TensorError
+from gpu_walsh.engine.algorithm import MAX_POPULATION
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.genomes import words_for
+
+_MOST_ROWS = 8 * MAX_POPULATION
+
+
+def rows_and_words(batch: Batch, genomes: Array, bits: int | None = None) -> tuple[int, int]:
+    """The shape of a genome tensor that has room for `bits` bits, by default the problem's."""
+    shape, words = getattr(genomes, "shape", ()), words_for(bits or batch.bits)
+    if len(shape) != 3 or shape[0] != batch.runs or not 0 < shape[1] <= _MOST_ROWS or shape[2] < words:
+        found = f"{genomes.dtype}{list(shape)}" if shape else f"a {type(genomes).__name__}"
+        raise TensorError(f"genomes must be uint64[runs, rows, words] = [{batch.runs}, 1 or more, {words}], not {found}.")
+    return shape[1], shape[2]
+
+
+def row_count(count: int, most: int = _MOST_ROWS, least: int = 1) -> int:
+    if not (hasattr(count, "__index__") and least <= count <= most):
+        raise TensorError(f"a number of rows must be an int from {least} to {most:,}, not {count!r}.")
+    return int(count)
+
+
+def dense(batch: Batch, array: Array) -> Array:
+    """Slices such as genomes[:, :5] are copied, since kernels read contiguous memory."""
+    return batch.xp.ascontiguousarray(array) if batch.device.owns(array) else array
+
+
+def chance(batch: Batch, probability: float | Array) -> Array:
+    if not getattr(probability, "ndim", 0) and not 0 <= probability <= 1:
+        raise TensorError(f"a probability must be from 0 to 1, not {probability!r}.")
+    return batch.per_run(probability, float)

@@ -1,0 +1,57 @@
+"""Hill climbing. A trial costs only the terms that it touches, and counts as one evaluation."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from gpu_walsh.devices.base import Array, TensorError
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.operators.checks import dense, rows_and_words
+from gpu_walsh.operators.population import Population, empty_population
+
+
+def improve(file: str, kernel: str, batch: Batch, population: Population, **arguments: Any) -> Population:
+    """Launch a kernel that makes moves from evaluated strings, and counts them."""
+    improved = empty_population(batch, *rows_and_words(batch, population.genomes))
+    batch.launch_random(
+        file,
+        kernel,
+        problem=batch.resident.problem,
+        touches=batch.resident.touches,
+        ledger=batch.ledger,
+        function=batch.functions,
+        starts=dense(batch, population.genomes),
+        start_fitness=dense(batch, population.fitness),
+        genomes=improved.genomes,
+        fitness=improved.fitness,
+        **arguments,
+    )
+    return improved
+
+
+@cache
+def _flip_thresholds(bits: int, probability: float | None) -> np.ndarray:
+    """A uniform 32-bit number passes as many of these as bits are to flip."""
+    if probability is None:
+        return np.zeros(1, np.uint64)
+    from scipy.special import bdtr
+
+    thresholds = np.rint(bdtr(np.arange(bits), bits, probability) * 2**32).astype(np.uint64)
+    return thresholds[thresholds < 2**32]
+
+
+def walk(batch: Batch, population: Population, trials: int | Array, mutation: float | None = None) -> Population:
+    """From each row, try so many random moves in turn, and keep each unless it is worse.
+
+    A move flips one uniform bit or, given `mutation`, each bit with that probability.
+    """
+    if mutation is not None and (getattr(mutation, "ndim", 0) or not 0 <= mutation <= 1):
+        raise TensorError(f"walk needs mutation as one number from 0 to 1, not {mutation!r}.")
+    thresholds = batch.constant(("flips", mutation), lambda: _flip_thresholds(batch.bits, mutation))
+    return improve("climb", "walk", batch, population, trials=batch.per_run(trials, np.int64), thresholds=thresholds)
+
+
+def climb(batch: Batch, population: Population, passes: int | None = None) -> Population:
+    """From each row, try the bits in random order and keep strict gains: for `passes` passes, or until none gains."""
+    return improve("climb", "climb", batch, population, passes=2**62 if passes is None else int(passes), bits=batch.bits)

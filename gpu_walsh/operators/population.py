@@ -1,0 +1,77 @@
+"""Populations: evaluating genomes, and choosing who survives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_walsh.devices.base import Array
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.operators.checks import dense, row_count, rows_and_words
+
+
+class Population(NamedTuple):
+    genomes: Array
+    fitness: Array
+
+    def first(self, count: int | None) -> "Population":
+        """The first `count` rows; with None, all."""
+        return Population(self.genomes[:, :count], self.fitness[:, :count])
+
+
+def empty_population(batch: Batch, rows: int, words: int) -> Population:
+    return Population(batch.xp.empty((batch.runs, rows, words), np.uint64), batch.xp.empty((batch.runs, rows), np.int64))
+
+
+def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> Population:
+    """Evaluate the rows in order, each for one evaluation. Rows past `count` cost nothing and are WORST."""
+    rows, _ = rows_and_words(batch, genomes)
+    evaluated = Population(dense(batch, genomes), batch.xp.empty((batch.runs, rows), np.int64))
+    batch.device.launch(
+        "evaluate",
+        "evaluate",
+        problem=batch.resident.problem,
+        ledger=batch.ledger,
+        function=batch.functions,
+        wanted=batch.per_run(rows if count is None else count, np.int64),
+        genomes=evaluated.genomes,
+        fitness=evaluated.fitness,
+    )
+    return evaluated
+
+
+def _survivors(
+    kernel: str, batch: Batch, parents: Population, children: Population, size: int, **sizes: int
+) -> Population:
+    survivors = empty_population(batch, size, parents.genomes.shape[2])
+    batch.device.launch(
+        "survive",
+        kernel,
+        parents=dense(batch, parents.genomes),
+        parent_fitness=dense(batch, parents.fitness),
+        children=dense(batch, children.genomes),
+        child_fitness=dense(batch, children.fitness),
+        genomes=survivors.genomes,
+        fitness=survivors.fitness,
+        **sizes,
+    )
+    return survivors
+
+
+def best(batch: Batch, count: int, parents: Population, children: Population | None = None) -> Population:
+    """The best `count` rows of one population or two, best first. Ties go to parents, then to earlier rows."""
+    if children is not None and parents.fitness.size == 0:
+        parents, children = children, None
+    rows, words = rows_and_words(batch, parents.genomes)
+    if children is None:
+        children = empty_population(batch, 0, words)
+    else:
+        rows += rows_and_words(batch, children.genomes)[0]
+    return _survivors("best", batch, parents, children, row_count(count, rows), room=rows + 32)
+
+
+def keep_elite(batch: Batch, elite: int, parents: Population, children: Population) -> Population:
+    """The children and the best `elite` parents. The worst children make room, if the population would grow."""
+    old, new = rows_and_words(batch, parents.genomes)[0], rows_and_words(batch, children.genomes)[0]
+    elite = row_count(elite, old, least=0)
+    size = max(new, min(old, new + elite))
+    return _survivors("keep_elite", batch, parents, children, size, elite=elite, room=-(-max(old, new) // 8) * 8)

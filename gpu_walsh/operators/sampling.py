@@ -1,0 +1,48 @@
+"""Drawing genomes, and summarising them."""
+
+import numpy as np
+
+from gpu_walsh.devices.base import Array, TensorError
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.genomes import words_for
+from gpu_walsh.operators.checks import dense, row_count, rows_and_words
+
+
+def uniform(batch: Batch, count: int, bits: int | None = None, spare_bits: int = 0) -> Array:
+    """Uniform strings, followed by `spare_bits` zeros. Evaluation ignores bits past the problem's own."""
+    bits = bits or batch.bits
+    genomes = batch.xp.empty((batch.runs, row_count(count), words_for(bits + spare_bits)), np.uint64)
+    batch.launch_random("sample", "uniform", genomes=genomes, bits=bits)
+    return genomes
+
+
+def random(batch: Batch, count: int = 1) -> Array:
+    """float64[runs, count], uniform in [0, 1). Unlike xp.random, it does not depend on the batch or the device."""
+    return uniform(batch, count, bits=53)[:, :, 0].astype(np.float64) * 2.0**-53
+
+
+def frequencies(batch: Batch, genomes: Array, weights: Array | None = None) -> Array:
+    """float64[runs, bits]: the share of rows that have each bit set. `weights` are as for `roulette`."""
+    rows, _ = rows_and_words(batch, genomes)
+    if weights is None:
+        weights = batch.xp.ones((batch.runs, rows), np.uint32)
+    shares = batch.xp.empty((batch.runs, batch.bits), np.float64)
+    batch.device.launch("sample", "frequencies", weights=dense(batch, weights), genomes=dense(batch, genomes), shares=shares)
+    return shares
+
+
+def sample(batch: Batch, shares: Array, count: int) -> Array:
+    """Strings whose bit j is set with probability shares[run, j], independently."""
+    genomes = batch.xp.empty((batch.runs, row_count(count), batch.words), np.uint64)
+    batch.launch_random("sample", "sample", shares=dense(batch, shares), genomes=genomes, bits=batch.bits)
+    return genomes
+
+
+def byte_means(batch: Batch, genomes: Array, first: int, fields: int) -> Array:
+    """float64[runs, fields]: the mean over rows of the 8-bit genes that lie end to end from bit `first`."""
+    rows_and_words(batch, genomes, first + 8 * fields)
+    if first < 0:
+        raise TensorError(f"byte_means needs a first bit of 0 or more, not {first}.")
+    means = batch.xp.empty((batch.runs, fields), np.float64)
+    batch.device.launch("sample", "byte_means", genomes=dense(batch, genomes), means=means, first=int(first))
+    return means

@@ -1,0 +1,32 @@
+"""Choosing parents."""
+
+import numpy as np
+
+from gpu_walsh.devices.base import Array
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.operators.checks import dense, row_count, rows_and_words
+from gpu_walsh.operators.population import Population
+
+
+def proportional_weights(batch: Batch, population: Population) -> Array:
+    """With g = −fitness: in proportion to g + |min g| + mean |g|, or equal where all are 0."""
+    rows, _ = rows_and_words(batch, population.genomes)
+    weights = batch.xp.empty((batch.runs, rows), np.uint32)
+    batch.device.launch("select", "proportional_weights", weights=weights, fitness=dense(batch, population.fitness))
+    return weights
+
+
+def roulette(batch: Batch, genomes: Array, weights: Array, count: int | None = None) -> Array:
+    """Rows drawn with replacement. `weights` is uint32[runs, rows], and each run's total is under 2^31."""
+    rows, words = rows_and_words(batch, genomes)
+    chosen = batch.xp.empty((batch.runs, rows if count is None else row_count(count), words), np.uint64)
+    batch.launch_random("select", "roulette", weights=dense(batch, weights), genomes=dense(batch, genomes), chosen=chosen)
+    return chosen
+
+
+def tournament(batch: Batch, population: Population) -> Array:
+    """The winners of binary tournaments without replacement: as many as there are rows."""
+    chosen = batch.xp.empty((batch.runs, *rows_and_words(batch, population.genomes)), np.uint64)
+    genomes, fitness = (dense(batch, tensor) for tensor in population)
+    batch.launch_random("select", "tournament", genomes=genomes, fitness=fitness, chosen=chosen)
+    return chosen

@@ -1,0 +1,1 @@
+"""Pools of functions: the data model, its builders, the generators and the optima."""

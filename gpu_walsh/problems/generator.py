@@ -1,0 +1,41 @@
+"""What the generators share: instance i depends on the seed and on i alone."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from gpu_walsh import hashing
+from gpu_walsh.errors import InputError, whole_number
+from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
+
+_MOST_ITEMS = 500_000_000
+
+
+class Generator(ABC):
+    """A family of problems. Subclasses are dataclasses of its parameters."""
+
+    family: str
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """Roughly how many numbers one instance holds."""
+
+    @abstractmethod
+    def build(self, keys: np.ndarray) -> Pool:
+        """One instance for each key."""
+
+    def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
+        """Instances `first` to `first + functions − 1`."""
+        functions = whole_number("functions", functions, 1, MAX_FUNCTIONS)
+        if functions * self.size > _MOST_ITEMS:
+            raise InputError(
+                f"{functions:,} such functions are too many for one pool. "
+                f"Make up to {_MOST_ITEMS // self.size:,} at a time, with first= for the later ones."
+            )
+        instances = np.arange(functions) + whole_number("first", first, 0, MAX_FUNCTIONS)
+        keys = hashing.draw(hashing.root_key(seed, f"problem/{self.family}"), instances)
+        step = max(1, 2**18 // self.size)  # Small steps keep the working arrays in the cache.
+        parts = [self.build(keys[at : at + step]) for at in range(0, functions, step)]
+        return replace(Pool.concatenate(parts), instances=instances)
