@@ -32,7 +32,7 @@ def _entry(file: str, name: str) -> Callable[[bytes], None]:
 class CpuDevice(Device):
     name = "cpu"
     xp = np
-    batch_bytes = 2**20
+    batch_bytes = 2**21
     least_batch = 32
 
     def __init__(self, threads: int) -> None:

@@ -8,9 +8,9 @@ constexpr i64 WORST = 1ll << 62;
 INLINE int bit_of(const u64* string, int bit) { return string[bit >> 6] >> (bit & 63) & 1; }
 
 // The part of word `word` that holds bits 0..count-1 of a string.
-INLINE u64 bits_below(int count, int word) {
-    i64 inside = count - 64 * word;
-    return inside >= 64 ? ~0ull : ~(~0ull << greater(inside, 0ll));
+INLINE u64 bits_below(i64 count, int word) {
+    u64 inside = lesser(greater(count - 64 * word, 0ll), 64ll);
+    return ((1 - (inside >> 6)) << (inside & 63)) - 1;
 }
 
 // Bit `bit` of a string as a mask on word `word`.

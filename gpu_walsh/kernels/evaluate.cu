@@ -16,24 +16,24 @@ template <int PACKS> INLINE i64 add_terms(Pack* sum, const Function& f, const Ti
     i64 total = 0;
     Pack bits[PACKS];
     if (f.words == 1) {
-        for (int k = 0; k < PACKS; k++) bits[k] = pack_of(tile.words, k);
+        UNROLLED(k, PACKS) bits[k] = pack_of(tile.words, k);
         const u64* next = f.masks;
         for (int t = 0; t < f.terms; t++, next += f.mask_words) {
             Pack mask = spread(*next), weight = spread(f.weights[t]);
             total += f.weights[t];
-            for (int k = 0; k < PACKS; k++) add_if_odd(sum[k], bits[k] & mask, weight);
+            UNROLLED(k, PACKS) add_if_odd(sum[k], bits[k] & mask, weight);
         }
     } else
         for (int t = 0; t < f.terms; t++) {
-            for (int k = 0; k < PACKS; k++) bits[k] = Pack{};
+            UNROLLED(k, PACKS) bits[k] = Pack{};
             for (int w = 0; w < f.words; w++) {
                 Pack mask = spread(f.masks[(i64)t * f.mask_words + w]);
-                for (int k = 0; k < PACKS; k++) bits[k] ^= pack_of(tile.words + 64 * w, k) & mask;
+                UNROLLED(k, PACKS) bits[k] ^= pack_of(tile.words + 64 * w, k) & mask;
             }
             total += f.weights[t];
-            for (int k = 0; k < PACKS; k++) add_if_odd(sum[k], bits[k], spread(f.weights[t]));
+            UNROLLED(k, PACKS) add_if_odd(sum[k], bits[k], spread(f.weights[t]));
         }
-    for (int k = 0; k < PACKS; k++) sum[k] = -(sum[k] + sum[k]);
+    UNROLLED(k, PACKS) sum[k] = -(sum[k] + sum[k]);
     return total;
 }
 
@@ -47,7 +47,7 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
     EACH(i, 64) tile.hits[i] = 1ull << i;
     barrier();
     Pack own[PACKS];
-    for (int k = 0; k < PACKS; k++) own[k] = pack_of(tile.hits, k);
+    UNROLLED(k, PACKS) own[k] = pack_of(tile.hits, k);
     const i64* weights = f.values + f.value_start[0];
     i64 common = 0;
     for (int first = 0; first < f.factors; first += CHUNK) {
@@ -58,11 +58,11 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
             i64 weight = weights[first + j];
             u64 hits = 0;
             if (f.kind == PARITY) {
-                for (; link < end; link++) hits ^= tile.columns[variable_of(*link)];
+                for (; link < end; link++) hits = opaque(hits ^ tile.columns[variable_of(*link)]);
                 common += weight;
                 weight *= -2;
             } else {
-                for (; link < end; link++) hits |= tile.columns[variable_of(*link)] ^ -(u64)negated(*link);
+                for (; link < end; link++) hits = opaque(hits | (tile.columns[variable_of(*link)] ^ -(u64)negated(*link)));
                 hits = ~hits;
             }
             tile.hits[j] = hits;
@@ -70,7 +70,7 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
         }
         barrier();
         for (int j = 0; j < count; j++)
-            for (int k = 0; k < PACKS; k++) add_if_any(sum[k], own[k], spread(tile.hits[j]), spread(tile.amounts[j]));
+            UNROLLED(k, PACKS) add_if_any(sum[k], own[k], spread(tile.hits[j]), spread(tile.amounts[j]));
     }
     return sum_lanes(common);
 }
@@ -81,11 +81,11 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
         i64 place = 1;
         for (i64 at = f.link_start[j]; at < f.link_start[j + 1]; at++, place *= 2) {
             int v = variable_of(f.links[at]);
-            for (int k = 0; k < PACKS; k++)
+            UNROLLED(k, PACKS)
                 add_if_any(row[k], pack_of(tile.words + (v & ~63), k), spread(1ull << (v & 63)), spread(place));
         }
         // A lane reads back only what it wrote itself.
-        for (int k = 0; k < PACKS; k++) pack_of(tile.amounts, k) = row[k];
+        UNROLLED(k, PACKS) pack_of(tile.amounts, k) = row[k];
         const i64* table = f.values + f.value_start[j];
         EACH(i, PACKS * PACK * LANES) tile.sums[i] += table[tile.amounts[i]];
     }
@@ -99,20 +99,17 @@ template <int WIDTH = 64> INLINE void sum_tile(const Function& f, const Tile& ti
     Pack sum[PACKS] = {};
     i64 common = f.constant + add_terms<PACKS>(sum, f, tile);
     if (f.factors && f.kind != TABLE) common += add_sparse<PACKS>(sum, f, tile);
-    for (int k = 0; k < PACKS; k++) pack_of(tile.sums, k) = sum[k] + common;
+    UNROLLED(k, PACKS) pack_of(tile.sums, k) = sum[k] + common;
     if (f.kind == TABLE) add_tables<PACKS>(f, tile);
 }
 
 // Fills tile.sums for up to 64 genomes that lie `words` apart.
 BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes, int count, int words) {
     barrier();
-    if (words == 1)
-        EACH(i, 64) tile.words[i] = i < count ? genomes[i] : 0;
+    // Past `count` the tile holds leftovers, whose sums are never read.
+    if (words == 1) copy(tile.words, genomes, count);
     else
-        for (int w = 0; w < f.words; w++) {
-            EACH(i, 64) tile.words[64 * w + i] = 0;
-            EACH(i, count) tile.words[64 * w + i] = genomes[i * words + w];
-        }
+        for (int w = 0; w < f.words; w++) EACH(i, count) tile.words[64 * w + i] = genomes[i * words + w];
     sum_tile(f, tile, count);
 }
 

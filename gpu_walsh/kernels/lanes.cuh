@@ -14,6 +14,8 @@ template <class T> using In = const T* __restrict__;
 
 #define INLINE __device__ __forceinline__
 #define BULKY INLINE
+#define UNROLL _Pragma("unroll")
+#define ROLLED
 template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
 constexpr int LANES = 32;
 INLINE int lane() { return threadIdx.x & 31; }
@@ -24,14 +26,16 @@ INLINE int popcount(u64 x) { return __popcll(x); }
 INLINE int parity(u64 x) { return __popc((u32)x ^ (u32)(x >> 32)) & 1; }
 INLINE int lowest_bit(u64 x) { return __ffsll((i64)x) - 1; }
 INLINE int bit_length(u64 x) { return 64 - __clzll((i64)x); }
-INLINE u64 high_product(u64 a, u64 b) { return __umul64hi(a, b); }
 INLINE u64 atomic_increment(u64* counter) { return atomicAdd(counter, 1ull); }
 INLINE void atomic_xor(u64* word, u64 bits) { atomicXor(word, bits); }
+template <class T> INLINE T opaque(T value) { return value; }
 
 #else
 
 #define INLINE inline __attribute__((always_inline))
 #define BULKY static __attribute__((noinline))  // Compiled once, however many kernels call it.
+#define UNROLL _Pragma("GCC unroll 16")
+#define ROLLED _Pragma("GCC unroll 1")  // GCC does not vectorise a short loop that it has already unrolled.
 template <class T> using Out = T* __restrict__;
 constexpr int LANES = 1;
 INLINE int lane() { return 0; }
@@ -42,9 +46,13 @@ INLINE int popcount(u64 x) { return __builtin_popcountll(x); }
 INLINE int parity(u64 x) { return __builtin_popcountll(x) & 1; }
 INLINE int lowest_bit(u64 x) { return __builtin_ctzll(x); }
 INLINE int bit_length(u64 x) { return x ? 64 - __builtin_clzll(x) : 0; }
-INLINE u64 high_product(u64 a, u64 b) { return (unsigned __int128)a * b >> 64; }
 INLINE u64 atomic_increment(u64* counter) { return (*counter)++; }  // A batch belongs to one thread.
 INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
+// Keeps a loop of a few rounds from being vectorised, which would cost more than it saves.
+template <class T> INLINE T opaque(T value) {
+    asm("" : "+r"(value));
+    return value;
+}
 
 #endif
 
@@ -56,6 +64,8 @@ INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
 #define EACH(i, count) for (int i = lane(); i < (count); i += LANES)
 // As EACH, but all lanes go round equally often, so the body may use collectives. i can pass count.
 #define TOGETHER(i, count) for (int i = lane(); i - lane() < (count); i += LANES)
+// One lane walks an array that is to stay in its registers.
+#define UNROLLED(k, count) UNROLL for (int k = 0; k < (count); k++)
 
 template <class T> INLINE T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> INLINE T greater(T a, T b) { return a < b ? b : a; }

@@ -27,7 +27,7 @@ struct Landscape {
         for (int i = 0; i < order; i++) {
             int v = variable_of(links[i]), place = f.kind == PARITY ? 0 : i;
             u32 flip = flips(v);
-            before ^= (u32)(bit_of(x, v) ^ negated(links[i])) << place;
+            before = opaque(before ^ (u32)(bit_of(x, v) ^ negated(links[i])) << place);
             flipped ^= flip << place;
             earlier |= flip & (v < through);
         }

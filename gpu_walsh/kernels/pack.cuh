@@ -5,7 +5,7 @@
 
 #if !defined(__CUDACC__) && defined(__AVX512VPOPCNTDQ__)
 
-typedef i64 Pack __attribute__((vector_size(64), may_alias));
+typedef i64 Pack __attribute__((vector_size(64)));
 
 // Adds the weight wherever a and b share a bit.
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) {
@@ -22,7 +22,7 @@ INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) {
 
 #elif !defined(__CUDACC__) && defined(__AVX2__)
 
-typedef i64 Pack __attribute__((vector_size(32), may_alias));
+typedef i64 Pack __attribute__((vector_size(32)));
 
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += ~(Pack)((a & b) == 0) & weight; }
 

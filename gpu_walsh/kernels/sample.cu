@@ -30,8 +30,7 @@ KERNEL frequencies(
         for (int k = 0; k < OWN; k++) own[k] = 1u << (k + lane());
         for (int i = 0; i < n; i++) {
             u32 half = genomes[i * words + first / 64] >> (first & 32), weight = weights[i];
-#pragma GCC unroll 1
-            for (int k = 0; k < OWN; k++) sums[k] += half & own[k] ? weight : 0;
+            for (int k = 0; k < OWN; k++) sums[k] += weight & -(u32)((half & own[k]) != 0);
         }
         for (int k = 0; k < lesser(OWN, bits - first - lane()); k++)
             shares[first + k + lane()] = (double)(i32)sums[k] / total;

@@ -51,13 +51,12 @@ KERNEL roulette(
             spins[i] = below(draw, total);
             spins[i + 32] = below(draw >> 32, total);
         }
-        if (LANES == 1 && n <= 128) {  // On a small wheel, vector comparisons beat a search.
-            i32 passed[64] = {};
-            for (int j = 0; j < n - 1; j++)
-                for (int i = 0; i < 64; i++) passed[i] += (i32)wheel[j] <= (i32)spins[i];
-            copy(picks, passed, 64);
-        } else
-            EACH(i, count) picks[i] = count_up_to(wheel, n - 1, spins[i]);
+        // Binary searches, a step of each at a time, so that none waits for its own last load.
+        EACH(i, 64) picks[i] = 0;
+        for (int length = n; length > 1; length -= length / 2) {
+            const u32* middle = wheel + length / 2 - 1;
+            EACH(i, count) picks[i] += length / 2 & -(int)(middle[picks[i]] <= spins[i]);
+        }
         if (words == 1) EACH(i, count) chosen[first + i] = genomes[picks[i]];
         else EACH(i, count) copy_genome(chosen + (first + i) * words, genomes + picks[i] * words, words);
     }

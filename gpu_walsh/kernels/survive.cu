@@ -16,8 +16,7 @@ INLINE List sort(List list, List spare, int length) {
         int first = i & -BLOCK;
         i64 key = list.keys[i], place = first, own = i - first;
         const i64* block = list.keys + first;
-#pragma GCC unroll 1
-        for (i64 j = 0; j < BLOCK; j++) place += block[j] < key + (j < own);
+        ROLLED for (i64 j = 0; j < BLOCK; j++) place += block[j] < key + (j < own);
         spare.keys[place] = key;
         spare.rows[place] = list.rows[i];
     }
@@ -50,7 +49,7 @@ KERNEL best(
     Out<u64> genomes,        // [runs, size, words]
     Out<i64> keys,           // scratch[2, room]
     Out<i32> rows,           // scratch[2, room]
-    Out<i32> sources,        // scratch[size]
+    Out<u64> ahead,          // scratch[room]
     int n, int m, int size, int room, int words
 ) {
     i64 disorder = 0, promise = 0;
@@ -72,34 +71,46 @@ KERNEL best(
         int place = append_lanes(enters, entrants);
         if (LANES == 1 || enters) keys[place] = child_fitness[i], rows[place] = n + i;
     }
-    EACH(i, size) sources[i] = -1;
+    EACH(i, kept + 1) ahead[i] = 0;  // ahead[i]: the entrants that go between parent i − 1 and parent i.
     List sorted = sort(List{keys, rows}, List{keys + room, rows + room}, entrants);
     EACH(i, lesser(entrants, size)) {
-        int place = i + count_up_to(parent_fitness, kept, sorted.keys[i]);
-        if (place < size) sources[place] = sorted.rows[i];
+        int passed = count_up_to(parent_fitness, kept, sorted.keys[i]), place = i + passed, row = sorted.rows[i];
+        atomic_increment(ahead + passed);
+        if (place >= size) continue;
+        fitness[place] = sorted.keys[i];
+        copy_genome(genomes + place * words, row < n ? parents + row * words : children + (row - n) * words, words);
     }
     barrier();
-    int next_parent = 0;
-    TOGETHER(i, size) {
-        int entrant = i < size ? sources[i] : 0, parent = append_lanes(entrant < 0, next_parent);
-        if (i >= size) continue;
-        // Arithmetic, not a branch: which population a row comes from cannot be predicted.
-        i64 row = greater(entrant, parent | ~(entrant >> 31)), is_child = -(i64)(row >= n);
-        row -= n & is_child;
-        auto pick = [&](const void* a, const void* b) { return (u64)a ^ (((u64)a ^ (u64)b) & is_child); };
-        fitness[i] = ((const i64*)pick(parent_fitness, child_fitness))[row];
-        copy_genome(genomes + i * words, (const u64*)pick(parents, children) + row * words, words);
-    }
+    auto move_parents = [&](int stride) {
+        int moved = 0;
+        TOGETHER(i, kept) {
+            int shift = moved + scan_lanes(i < kept ? (int)ahead[i] : 0), place = i + shift;
+            moved = from_lane(shift, LANES - 1);
+            if (i >= kept || place >= size) continue;
+            fitness[place] = parent_fitness[i];
+            copy_genome(genomes + place * stride, parents + i * stride, stride);
+        }
+    };
+    if (words == 1) move_parents(1);
+    else move_parents(words);
 }
 
-// The first row that holds the least value. Parallel over rows.
-INLINE int least_row(const i64* values, int padded) {
-    i64 least = WORST + 1, row = padded;
-    EACH(i, padded) least = lesser(least, values[i]);
-    least = min_lanes(least);
-    EACH(i, padded) row = lesser(row, values[i] == least ? (i64)i : (i64)padded);
-    return min_lanes(row);
-}
+// Walks a list from its least value upward, without sorting it. Parallel over rows.
+struct Ascent {
+    const i64* values;
+    i64 padded, value = -WORST - 1, row = 0;
+
+    INLINE int next() {
+        i64 least = WORST + 1, first = padded;
+        auto ahead = [&](i64 i) { return values[i] + (i > row) > value; };
+        for (i64 i = lane(); i < padded; i += LANES) least = lesser(least, ahead(i) ? values[i] : WORST + 1);
+        least = min_lanes(least);
+        i64 after = least == value ? row : -1;
+        for (i64 i = lane(); i < padded; i += LANES) first = lesser(first, (values[i] == least) & (i > after) ? i : padded);
+        value = least;
+        return row = min_lanes(first);
+    }
+};
 
 // The children, joined by the best `elite` parents. These fill the rows that `size` has beyond the
 // children, and after those they replace the worst children.
@@ -116,15 +127,16 @@ KERNEL keep_elite(
 ) {
     copy(fitness, child_fitness, m);
     copy(genomes, children, m * words);
-    EACH(i, room) merit[i] = i < n ? parent_fitness[i] : WORST + 1;
-    if (m + elite > size) EACH(i, room) demerit[i] = i < m ? -child_fitness[i] : WORST + 1;
+    EACH(i, 8) merit[((n - 1) & -8) + i] = WORST + 1;
+    EACH(i, room) demerit[i] = WORST + 1;
+    barrier();
+    EACH(i, n) merit[i] = parent_fitness[i];
+    EACH(i, m) demerit[i] = -child_fitness[i];
+    barrier();
+    Ascent best_parents{merit, (n + 7) & -8}, worst_children{demerit, room};
     for (int e = 0; e < elite; e++) {
-        barrier();
-        int from = least_row(merit, room), to = m + e < size ? m + e : least_row(demerit, room);
-        barrier();
+        int from = best_parents.next(), to = m + e < size ? m + e : worst_children.next();
         if (lane() == 0) {
-            merit[from] = WORST + 1;
-            if (to < m) demerit[to] = WORST + 1;
             fitness[to] = parent_fitness[from];
             copy_genome(genomes + to * words, parents + from * words, words);
         }

@@ -11,24 +11,26 @@ KERNEL cross(
     i64 wanted,          // [runs]
     In<u64> parents,     // [runs, n, words]
     Out<u64> children,   // [runs, m, words]
-    Out<u64> draws,      // scratch[32]
+    Out<i64> starts,     // scratch[32]
+    Out<i64> ends,       // scratch[32]
     Out<u64> arcs,       // scratch[32]
     u64 stream, int annular, int bits, int n, int m, int words
 ) {
     Random random(key, stream);
-    u64 threshold = (i64)(probability * 4294967296.0);
+    i64 threshold = lesser(greater(0.0, probability), 1.0) * 0x1p32, length = annular ? bits / 2 : 1;
+    u32 places = annular ? bits : bits - 1;
     int rows = lesser(greater(wanted, 0ll), (i64)m), couples = (n + 1) / 2;
     for (int first = 0, count; 2 * first < rows; first += count) {
         int couple = first < couples ? first : first % couples;
         count = lesser(32, lesser((rows + 1) / 2 - first, couples - couple));
-        EACH(p, 32) draws[p] = random.at(first + p);
+        EACH(p, 32) {
+            u64 draw = random.at((u64)first + p);
+            i64 place = (draw & 0xffffffff) * places >> 32, crosses = ((i64)(draw >> 32) - threshold) >> 63;
+            starts[p] = place & -(i64)annular & crosses;
+            ends[p] = (place + length) & crosses;
+        }
         for (int w = 0; w < words; w++) {
-            EACH(p, 32) {
-                int place = below(draws[p], annular ? bits : bits - 1);
-                int start = annular ? place : 0, end = annular ? place + bits / 2 : place + 1;
-                u64 arc = (bits_below(end, w) ^ bits_below(start, w)) | bits_below(end - bits, w);
-                arcs[p] = draws[p] >> 32 < threshold ? arc : 0;
-            }
+            EACH(p, 32) arcs[p] = bits_below(starts[p], w) ^ bits_below(ends[p], w) ^ bits_below(ends[p] - bits, w);
             u64 inside = bits_below(bits, w);
             auto swap_arcs = [&](int stride, int pairs) {
                 const u64 *mothers = parents + couple * stride + w, *fathers = parents + (n - 1 - couple) * stride + w;
@@ -57,7 +59,7 @@ KERNEL cross(
 // λ, atanh(p / (1 − p)), by a series: library functions round differently on the two devices.
 INLINE double toggle_rate(double p) {
     double z = p / (1 - p), s = z * z, q = s * s;
-    return z * ((1 + s / 3) + q * (1. / 5 + s * (1. / 7)) + q * q * ((1. / 9 + s * (1. / 11)) + q * (1. / 13)));
+    return z * ((1 + s * (1. / 3)) + q * (1. / 5 + s * (1. / 7)) + q * q * ((1. / 9 + s * (1. / 11)) + q * (1. / 13)));
 }
 
 // Flips each bit of the first `wanted` rows independently. Rare flips cost one draw each: toggles arrive
@@ -70,6 +72,8 @@ KERNEL mutate(
     In<u64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
+    Out<i64> targets,    // scratch[32]
+    Out<u64> toggle,     // scratch[32]
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
@@ -77,7 +81,7 @@ KERNEL mutate(
     copy(mutants, genomes, n * words);
     if (!(probability > 0) || rows == 0) return;
     if (probability > 0.125) {
-        u64 threshold = (i64)(lesser(probability, 1.0) * 4294967296.0);
+        u64 threshold = (i64)(lesser(probability, 1.0) * 0x1p32);
         EACH(i, rows * words) {
             u64 flips = 0;
             for (u64 b = 0; b < 64; b++) flips |= (u64)(random.at(64ull * i + b) >> 32 < threshold) << b;
@@ -87,14 +91,22 @@ KERNEL mutate(
     }
     double blocks_per_row = toggle_rate(probability) * bits / 16;
     int blocks = (int)(blocks_per_row * rows) + 1, toggles = 0;
-    u64 stretch = (i64)(lesser(blocks / blocks_per_row, 2147483647.0) * 4294967296.0);  // In 2^-32 rows.
-    EACH(b, blocks) toggles += count_up_to(poisson, 64, random.at(b));
+    double stretch = blocks / blocks_per_row * 0x1p-53;
+    for (int b = 0; b < blocks; b++) {
+        u64 draw = random.next();
+        i64 passed = 0;
+        ROLLED EACH(k, 64) passed += poisson[k] <= draw;
+        toggles += passed;
+    }
     toggles = sum_lanes(toggles);
     barrier();
-    EACH(t, toggles) {
-        u64 place = high_product(random.at((u64)blocks + t), stretch), row = place >> 32;
-        u64 lands = row < (u64)rows;
-        int bit = below(place, bits);
-        if (LANES == 1 || lands) atomic_xor(mutants + (row & -lands) * words + (bit >> 6), lands << (bit & 63));
+    for (int first = 0; first < toggles; first += 32) {
+        EACH(t, 32) {
+            double place = lesser((i64)(random.at((u64)first + t) >> 11) * stretch, (double)rows);
+            i64 row = place, bit = (place - row) * bits, lands = (row - rows) >> 63;
+            targets[t] = ((u32)row * (u64)(u32)words + (bit >> 6)) & lands;
+            toggle[t] = (u64)-lands << (bit & 63);
+        }
+        EACH(t, lesser(32, toggles - first)) atomic_xor(mutants + targets[t], toggle[t]);
     }
 }
