@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from gpu_walsh.engine.records import Runs as Runs
     from gpu_walsh.engine.schedule import run as run
     from gpu_walsh.errors import InputError as InputError
+    from gpu_walsh.formats.problem_files import read_pool as read_pool
+    from gpu_walsh.formats.terms_file import write_terms as write_terms
     from gpu_walsh.genomes import decode as decode
     from gpu_walsh.genomes import encode as encode
     from gpu_walsh.genomes import pack as pack
@@ -25,6 +27,8 @@ _HOMES = {
     "evaluate": "engine.evaluate",
     "pack": "genomes",
     "random_pool": "problems.walsh",
+    "read_pool": "formats.problem_files",
+    "write_terms": "formats.terms_file",
     "run": "engine.schedule",
     "unpack": "genomes",
 }

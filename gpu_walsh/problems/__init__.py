@@ -1,1 +1,9 @@
 """Pools of functions: the data model, its builders, the generators and the optima."""
+
+from gpu_walsh.problems.bounded import Bounded
+from gpu_walsh.problems.maxsat import MaxSat
+from gpu_walsh.problems.nk import NK
+from gpu_walsh.problems.trap import Trap
+from gpu_walsh.problems.walsh import Walsh
+
+__all__ = ["NK", "Bounded", "MaxSat", "Trap", "Walsh"]

@@ -39,3 +39,16 @@ class Generator(ABC):
         step = max(1, 2**18 // self.size)  # Small steps keep the working arrays in the cache.
         parts = [self.build(keys[at : at + step]) for at in range(0, functions, step)]
         return replace(Pool.concatenate(parts), instances=instances)
+
+
+def with_exact_optimum(pool: Pool, optimum: np.ndarray) -> Pool:
+    return replace(pool, given=optimum, proven=np.ones(len(pool), bool))
+
+
+def layouts(keys: np.ndarray, bits: int, shuffle: bool) -> np.ndarray:
+    """For each instance, where its variables lie in the genome."""
+    if not isinstance(shuffle, bool):
+        raise InputError(f"problem.shuffle must be true or false, not {shuffle!r}.")
+    if shuffle:
+        return np.argsort(hashing.draw(hashing.draw(keys, 0)[:, None], np.arange(bits)), axis=1, kind="stable")
+    return np.tile(np.arange(bits), (len(keys), 1))
