@@ -15,7 +15,7 @@ _CALLS_PER_STEP = 2**24
 
 
 class Batch:
-    """Algorithms use `xp`, `runs`, `bits`, `words`, `retire` and `constant`. The rest serves the operators."""
+    """Algorithms use `xp`, `runs`, `bits`, `words`, `spent`, `retire` and `constant`. The rest serves the operators."""
 
     def __init__(
         self,
@@ -48,6 +48,11 @@ class Batch:
     def _bind(self) -> None:
         self._filled: dict[tuple[float, type], Array] = {}
         self.ledger = self.device.bundle("Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log))
+
+    @property
+    def spent(self) -> Array:
+        """The evaluations that each run has used."""
+        return self.books["spent"].copy()
 
     def retire(self, where: Array) -> None:
         """End the runs where this bool[runs] is true. They are recorded as converged."""

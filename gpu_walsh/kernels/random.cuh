@@ -14,6 +14,19 @@ INLINE u64 scramble(u64 z) {
 // Uniform in 0..count-1, from 32 random bits.
 INLINE int below(u32 bits, u32 count) { return (u64)bits * count >> 32; }
 
+// Stands for a genome in tests of membership. Two different genomes agree with probability 2^-64.
+INLINE u64 fingerprint(const u64* genome, int words) {
+    u64 state = 0;
+    for (int w = 0; w < words; w++) state = scramble(state + GOLDEN + genome[w]);
+    return state;
+}
+
+INLINE bool contains(const u64* prints, int count, u64 print) {
+    u64 found = 0;
+    EACH(i, count) found |= prints[i] == print;
+    return vote(found);
+}
+
 struct Random {
     u64 origin, used;
 

@@ -2,14 +2,17 @@
 
 Genomes are uint64[runs, rows, words]. Fitness is int64[runs, rows], and lower is better whatever the
 problem's direction. A probability or a count may be one number, or an array with one per run. No operator
-changes its arguments.
+changes its arguments, though a Pyramid changes itself.
 """
 
+from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.algorithm import Algorithm
 from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.errors import InputError
 from gpu_walsh.operators.climbing import climb, walk
+from gpu_walsh.operators.linkage import mixing_round, mutual_information
 from gpu_walsh.operators.population import Population, best, evaluate, keep_elite
+from gpu_walsh.operators.pyramid import Pyramid, mix
 from gpu_walsh.operators.sampling import byte_means, frequencies, random, sample, uniform
 from gpu_walsh.operators.selection import proportional_weights, roulette, tournament
 from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
@@ -17,9 +20,11 @@ from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
 __all__ = [
     "WORST",
     "Algorithm",
+    "Array",
     "Batch",
     "InputError",
     "Population",
+    "Pyramid",
     "best",
     "byte_means",
     "climb",
@@ -28,7 +33,10 @@ __all__ = [
     "evaluate",
     "frequencies",
     "keep_elite",
+    "mix",
+    "mixing_round",
     "mutate",
+    "mutual_information",
     "proportional_weights",
     "random",
     "roulette",

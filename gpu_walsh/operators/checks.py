@@ -32,3 +32,11 @@ def chance(batch: Batch, probability: float | Array) -> Array:
     if not getattr(probability, "ndim", 0) and not 0 <= probability <= 1:
         raise TensorError(f"a probability must be from 0 to 1, not {probability!r}.")
     return batch.per_run(probability, float)
+
+
+def plain_rows(batch: Batch, genomes: Array) -> int:
+    """The rows of a tensor that has no words beyond the problem's."""
+    rows, words = rows_and_words(batch, genomes)
+    if words != batch.words:
+        raise TensorError(f"linkage operators need genomes of {batch.words} words, not {words}.")
+    return rows

@@ -1,0 +1,50 @@
+"""DSMGA-II (Hsu and Yu) and its two-edge form (Chen, Peng, Lu and Yu)."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from gpu_walsh import operators as ops
+from gpu_walsh.operators import Algorithm, Array, Batch, Population
+
+PATIENCE = 100  # Generations in which no member gains, after which a run is taken to be stuck.
+
+
+class State(NamedTuple):
+    population: Population
+    idle: Array
+
+
+@dataclass(frozen=True)
+class DSMGA2(Algorithm):
+    """Learn pairwise linkage from tournament winners, then improve each member along it."""
+
+    population: int | None = None
+    """By default four times the genome's length, and at least 64."""
+
+    two_edge: ClassVar[bool] = False
+
+    def footprint(self, bits: int) -> int:
+        return max(8 * bits * bits, super().footprint(bits))  # The edges.
+
+    def start(self, batch: Batch) -> State:
+        strings = ops.evaluate(batch, ops.uniform(batch, self.population or max(4 * batch.bits, 64)))
+        return State(ops.climb(batch, strings, passes=1), batch.xp.zeros(batch.runs, np.int64))
+
+    def step(self, batch: Batch, state: State) -> State:
+        population = state.population
+        converged = population.fitness.min(axis=1) == population.fitness.max(axis=1)  # The mean is the best.
+        batch.retire(converged | (state.idle >= PATIENCE))
+        edges = ops.mutual_information(batch, ops.tournament(batch, population))
+        for _ in range(max(1, batch.bits // 50)):
+            population = ops.mixing_round(batch, population, edges, self.two_edge)
+        stalled = (population.fitness == state.population.fitness).all(axis=1)
+        return State(population, (state.idle + 1) * stalled)
+
+
+@dataclass(frozen=True)
+class DSMGA2TwoEdge(DSMGA2):
+    """The order of bits is built for each receiver, from the edges that match its own pattern."""
+
+    two_edge: ClassVar[bool] = True
