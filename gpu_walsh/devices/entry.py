@@ -22,7 +22,7 @@ _CUDA = """
 extern "C" __global__ void {name}_{place}({parameters}) {{
     const i64 run = (i64)blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
     if (run >= a0) return;
-    char* scratch = {scratch};
+    [[maybe_unused]] char* scratch = {scratch};
     {call};
 }}
 """

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def _helpers(process: int, count: int) -> ThreadPoolExecutor:
 
 def _as_tensor(pool: Pool, genomes: Any, device: Device) -> Array:
     try:
-        array = genomes if hasattr(genomes, "dtype") else np.array(genomes, object).astype(np.uint64, casting="unsafe")
+        array = genomes if hasattr(genomes, "dtype") else np.vectorize(index, [np.uint64])(np.array(genomes, object))
     except (OverflowError, TypeError, ValueError):
         raise InputError("genomes must be 64-bit words. gpu_walsh.pack makes them from 0/1 values.") from None
     shape = array.shape if array.ndim != 2 else (*array.shape, 1)

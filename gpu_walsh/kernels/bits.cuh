@@ -3,7 +3,7 @@
 #include "lanes.cuh"
 
 // The fitness of a row that was not evaluated. Real values stay within half of it.
-constexpr i64 WORST = 1ll << 62;
+[[maybe_unused]] constexpr i64 WORST = 1ll << 62;
 
 INLINE int bit_of(const u64* string, int bit) { return string[bit >> 6] >> (bit & 63) & 1; }
 

@@ -1,0 +1,1 @@
+"""A GPU for tests: a stand-in for CuPy whose kernels run as fibers."""

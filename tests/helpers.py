@@ -1,0 +1,54 @@
+"""Definitions in plain Python, and a batch to call operators on."""
+
+import numpy as np
+from scipy import stats
+
+import gpu_walsh as gw
+from gpu_walsh import hashing
+from gpu_walsh.devices import get_device
+from gpu_walsh.engine.batch import Batch
+from gpu_walsh.engine.records import ARRAYS
+from gpu_walsh.engine.resident import Resident
+
+
+def walsh(masks, weights, x):
+    return sum(-w if (x & m).bit_count() % 2 else w for m, w in zip(masks, weights, strict=True))
+
+
+def satisfied(clauses, x):
+    return sum(any((x >> abs(literal) - 1 & 1) == (literal > 0) for literal in clause) for clause in clauses)
+
+
+def as_words(strings, bits):
+    """Nested lists of Python integers → uint64[..., words]."""
+    strings = np.array(strings, object)
+    return np.stack([(strings >> at & 2**64 - 1).astype(np.uint64) for at in range(0, bits, 64)], axis=-1)
+
+
+def as_int(words):
+    return sum(int(word) << 64 * i for i, word in enumerate(words))
+
+
+def one_max(bits):
+    return gw.Pool.from_terms([[0, *(1 << i for i in range(bits))]], [[bits / 2] + [-0.5] * bits], bits, maximize=True)
+
+
+def make_batch(runs, bits, pool=None, budget=10**9):
+    device, pool = get_device("cpu"), pool or one_max(bits)
+    keys = hashing.draw(hashing.root_key(0, "test"), np.arange(runs))
+    never = np.full(runs, -(2**62))
+    return Batch(device, Resident.of(pool, device), bits, np.zeros(runs, np.int64), keys, never, budget, 1000 * runs)
+
+
+def fits(counts, shares):
+    """Whether counts could come from these shares, by χ² with thin cells pooled."""
+    counts, expected = np.ravel(counts), np.ravel(shares) / np.sum(shares) * np.sum(counts)
+    if counts[expected == 0].any():
+        return False
+    thin = expected < 10
+    counts, expected = np.append(counts[~thin], counts[thin].sum()), np.append(expected[~thin], expected[thin].sum())
+    return stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-4
+
+
+def same_runs(a, b):
+    return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in ARRAYS)
