@@ -1,0 +1,44 @@
+"""Pure functions from arrays to frozen results. They need NumPy and SciPy, and no device or compiler.
+
+No result holds NaN: a figure that the data cannot give is None.
+"""
+
+from gpu_walsh.stats.characterization import Characterization, characterize, relative_bounds
+from gpu_walsh.stats.deadlines import REQUIREMENTS, Requirement, attainment, preset_requirements, typical_effort
+from gpu_walsh.stats.effort import Effort, effort
+from gpu_walsh.stats.fits import FittedThreshold, fit_threshold
+from gpu_walsh.stats.intervals import Estimate, holm, mean_estimate, proportion_estimate, quantile_estimate
+from gpu_walsh.stats.outcomes import Outcomes
+from gpu_walsh.stats.paired import Difference, compare_paired, normalised_regret
+from gpu_walsh.stats.thresholds import GiveUp, give_up, resimulate
+from gpu_walsh.stats.wins import WinRate, win_rate, win_rates
+
+__all__ = [
+    "REQUIREMENTS",
+    "Characterization",
+    "Difference",
+    "Effort",
+    "Estimate",
+    "FittedThreshold",
+    "GiveUp",
+    "Outcomes",
+    "Requirement",
+    "WinRate",
+    "attainment",
+    "characterize",
+    "compare_paired",
+    "effort",
+    "fit_threshold",
+    "give_up",
+    "holm",
+    "mean_estimate",
+    "normalised_regret",
+    "preset_requirements",
+    "proportion_estimate",
+    "quantile_estimate",
+    "relative_bounds",
+    "resimulate",
+    "typical_effort",
+    "win_rate",
+    "win_rates",
+]

@@ -1,0 +1,74 @@
+"""The give-up threshold under a fitted law, as the second paper finds it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from gpu_walsh.stats.outcomes import Outcomes
+
+Law = Literal["lognormal", "weibull"]
+LAWS: tuple[Law, ...] = ("lognormal", "weibull")
+LEAST_SUCCESSES = 5
+_MOST_POINTS = 4000
+
+
+@dataclass(frozen=True)
+class FittedThreshold:
+    law: Law
+    shape: float
+    scale: float
+    threshold: float
+    expected_solved: float
+    misfit: float
+    """The largest distance between the law's distribution and the Kaplan–Meier curve."""
+
+
+def _distribution_and_cost(law: Law, shape: float, scale: float, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """F(θ) and E[min(X, θ)]."""
+    if law == "lognormal":
+        z = np.log(theta / scale) / shape
+        return special.ndtr(z), scale * np.exp(shape**2 / 2 + special.log_ndtr(z - shape)) + theta * special.ndtr(-z)
+    hazard = (theta / scale) ** shape
+    return -np.expm1(-hazard), scale * special.gamma(1 + 1 / shape) * special.gammainc(1 / shape, hazard)
+
+
+def _thinned(values: np.ndarray, share: float) -> np.ndarray:
+    """Evenly spaced order statistics. SciPy's censored fit is too slow for a million points."""
+    count = int(np.ceil(len(values) * share))
+    return np.sort(values)[((np.arange(count) + 0.5) * len(values) / max(count, 1)).astype(int)]
+
+
+def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: float = 1e9) -> FittedThreshold | None:
+    """θ* within the range that the runs cover. None with under five distinct successes, or where the fit fails.
+
+    Neither law has runs that never succeed, so a converged run counts as censored at the longest run.
+    """
+    from scipy import optimize, stats  # Slow to import, and only needed here.
+
+    if law not in LAWS:
+        raise ValueError(f"law must be one of {', '.join(LAWS)}, not {law!r}.")
+    times = outcomes.curve.times
+    share = min(1, _MOST_POINTS / len(outcomes))
+    hits = _thinned(outcomes.evaluations[outcomes.solved], share)
+    misses = _thinned(np.where(outcomes.converged, times[-1], outcomes.evaluations)[~outcomes.solved], share)
+    if len(np.unique(hits)) < LEAST_SUCCESSES:
+        return None
+    # On a logarithmic scale both are location-scale laws, for which the optimiser is dependable.
+    family, logs = stats.norm if law == "lognormal" else stats.gumbel_l, np.log(hits)
+    with np.errstate(all="ignore"):
+        data = stats.CensoredData(logs, right=np.log(misses))
+        location, spread = family.fit(data, loc=np.log(np.append(hits, misses)).mean(), scale=logs.std() + 1)
+        shape, scale = float(spread if law == "lognormal" else 1 / spread), float(np.exp(location))
+
+        def loss(log_theta: np.ndarray) -> np.ndarray:
+            return -np.divide(*_distribution_and_cost(law, shape, scale, np.exp(log_theta))) * total_budget
+
+        grid = np.linspace(np.log(outcomes.evaluations[outcomes.solved].min()), np.log(times[-1]), 200)
+        near = int(np.argmin(loss(grid)))
+        found = optimize.minimize_scalar(loss, bounds=(grid[max(near - 1, 0)], grid[min(near + 1, 199)]), method="bounded")
+        misfit = np.abs(_distribution_and_cost(law, shape, scale, times)[0] - outcomes.curve.distribution).max()
+    if not np.isfinite([shape, scale, found.fun, misfit]).all():
+        return None
+    return FittedThreshold(law, shape, scale, float(np.exp(found.x)), float(-found.fun), float(misfit))

@@ -1,0 +1,120 @@
+"""Estimates with intervals, and the correction for many tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An end of the interval is None where the data do not bound it."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    def times(self, factor: float) -> "Estimate":
+        """For a positive factor."""
+        return Estimate(self.value * factor, *(None if end is None else end * factor for end in (self.low, self.high)))
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With the interval cut to the values that the quantity can take."""
+        return Estimate(self.value, *(None if end is None else min(max(end, least), most) for end in (self.low, self.high)))
+
+
+def sample_of(name: str, values: ArrayLike) -> np.ndarray:
+    sample = np.asarray(values, float)
+    if sample.ndim != 1 or not len(sample) or not np.isfinite(sample).all():
+        raise ValueError(f"{name} must be a flat, non-empty list of finite numbers.")
+    return sample
+
+
+def tail(confidence_level: float) -> float:
+    """The probability outside each end of the interval."""
+    if not 0 < confidence_level < 1:
+        raise ValueError(f"confidence_level must be between 0 and 1, as in 0.95, not {confidence_level!r}.")
+    return (1 - confidence_level) / 2
+
+
+def margin(deviations: np.ndarray, confidence_level: float) -> float | None:
+    """Half the t interval for the mean of independent units, from their deviations about it."""
+    units = len(deviations)
+    if units < 2:
+        return None
+    error = np.sqrt(np.square(deviations).sum() / (units * (units - 1)))
+    return float(special.stdtrit(units - 1, 1 - tail(confidence_level)) * error)
+
+
+def mean_estimate(values: ArrayLike, *, confidence_level: float = 0.95) -> Estimate:
+    sample = sample_of("values", values)
+    mean = float(sample.mean())
+    half = margin(sample - mean, confidence_level)
+    return Estimate(mean) if half is None else Estimate(mean, mean - half, mean + half)
+
+
+def proportion_estimate(successes: float, trials: float, *, confidence_level: float = 0.95) -> Estimate:
+    """Clopper and Pearson's interval. The counts need not be whole."""
+    if not (trials > 0 and 0 <= successes <= trials):
+        raise ValueError(f"successes must be from 0 to trials, and trials above 0, not {successes} of {trials}.")
+    outside, failures = tail(confidence_level), trials - successes
+    low = special.betaincinv(successes, failures + 1, outside) if successes > 0 else 0
+    high = special.betaincinv(successes + 1, failures, 1 - outside) if failures > 0 else 1
+    return Estimate(float(successes / trials), float(low), float(high))
+
+
+def effective_trials(successes: np.ndarray, trials: np.ndarray, confidence_level: float) -> float:
+    """How many independent trials these units' totals are worth (Korn and Graubard)."""
+    units, total = len(trials), float(trials.sum())
+    share = successes.sum() / total
+    half = margin((successes - share * trials) / trials.mean(), confidence_level)
+    if half is None or not 0 < share < 1:
+        return units
+    spread = share * (1 - share) * special.stdtrit(total - 1, 1 - tail(confidence_level)) ** 2
+    return total if half**2 * total <= spread else float(spread / half**2)
+
+
+def share_estimate(successes: np.ndarray, trials: np.ndarray, confidence_level: float) -> Estimate:
+    """A proportion from independent units that each hold several trials."""
+    worth, share = effective_trials(successes, trials, confidence_level), min(float(successes.sum() / trials.sum()), 1.0)
+    interval = proportion_estimate(share * worth, worth, confidence_level=confidence_level)
+    return Estimate(share, interval.low, interval.high)
+
+
+def log_ratio_deviations(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Each unit's pull on log(Σ above / Σ below)."""
+    return above / above.mean() - below / below.mean()
+
+
+def ratio_estimate(above: np.ndarray, below: np.ndarray, confidence_level: float) -> Estimate:
+    """Σ above / Σ below over independent units, by the delta method on its logarithm."""
+    if not above.any():  # Nothing happened: the upper end is that of a Poisson count of 0.
+        return Estimate(0.0, 0.0, float(-np.log(tail(confidence_level)) / below.sum()))
+    ratio = float(above.sum() / below.sum())
+    half = margin(log_ratio_deviations(above, below), confidence_level)
+    return Estimate(ratio) if half is None else Estimate(ratio, ratio * float(np.exp(-half)), ratio * float(np.exp(half)))
+
+
+def quantile_estimate(values: ArrayLike, share: float, *, confidence_level: float = 0.95) -> Estimate:
+    """A quantile, with the distribution-free interval between two order statistics."""
+    ordered = np.sort(sample_of("values", values))
+    count, outside = len(ordered), tail(confidence_level)
+    # The number of values below the true quantile is binomial. Only ranks near its mean can matter.
+    reach = 5 * np.sqrt(count) + 5
+    ranks = np.arange(max(0, int(count * share - reach)), min(count, int(count * share + reach)) + 1)
+    low, high = ranks[np.searchsorted(special.bdtr(ranks, count, share), [outside, 1 - outside])]
+    return Estimate(
+        float(np.quantile(ordered, share, method="inverted_cdf")),
+        float(ordered[low - 1]) if low > 0 else None,
+        float(ordered[high]) if high < count else None,
+    )
+
+
+def holm(p_values: ArrayLike) -> list[float]:
+    """Holm's adjusted p-values, in the order given."""
+    raw = np.asarray(p_values, float)
+    order = np.argsort(raw, kind="stable")
+    adjusted = np.empty(len(raw))
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)).clip(max=1)
+    return list(adjusted.tolist())

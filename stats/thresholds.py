@@ -1,0 +1,103 @@
+"""The second use case (Yang, Cheong and Yu, section 2.2): when to give up on an instance and take the next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_walsh.stats.intervals import Estimate, log_ratio_deviations, margin, ratio_estimate, tail
+from gpu_walsh.stats.outcomes import Curve, Outcomes
+
+FOLDS = 10
+CAUTION = 2.0
+"""The advised threshold maximises the yield times exp(−CAUTION / √successes), so that luck counts for little."""
+SHARED_TRAINING = 8
+"""Folds share their training runs, so plain intervals on held-out figures are too narrow. Dividing the tail
+probability by this restores their coverage in the worst case: exponential runs, where all thresholds tie."""
+LEAST_UNITS = 10
+"""With fewer independent instances or runs than this, no gain counts as shown."""
+_MOST_DRAWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GiveUp:
+    """Yields are instances solved within the total budget."""
+
+    threshold: float | None
+    """The paper's θ*: the exact maximum on the Kaplan–Meier curve. None where nothing was solved."""
+    expected_solved: float
+    """The yield at θ* on the runs that chose it, which flatters it."""
+    resimulated_solved: float
+    held_out_solved: Estimate | None
+    """The headline: the yield of a cautious threshold on runs that had no part in choosing it."""
+    never_giving_up: Estimate
+    """The yield of letting each run go on for as long as the longest did."""
+    gain: Estimate | None
+    """held_out_solved over never_giving_up."""
+    advised_threshold: float | None
+    """None, for "do not give up", unless the gain's interval lies above 1."""
+
+
+def _cautious_choice(curve: Curve, runs: np.ndarray | slice = slice(None)) -> int:
+    """The position in curve.times of the threshold that these runs recommend."""
+    successes, costs = curve.totals(runs)
+    seen = np.bincount(curve.place[runs], curve.solved[runs], len(costs)).cumsum()
+    merit = successes / costs * np.exp(-CAUTION / np.sqrt(seen.clip(1)))
+    return int(merit.argmax()) if seen[-1] else len(costs) - 1
+
+
+def resimulate(
+    outcomes: Outcomes, threshold: float, *, total_budget: float = 1e9, rng: int | np.random.Generator = 0
+) -> float:
+    """The paper's check: draw instances from the curve, giving up at the threshold, until the budget is spent.
+
+    Past a million instances, the count is scaled up from those.
+    """
+    curve = outcomes.curve
+    if not 0 < threshold <= curve.times[-1] and outcomes.censored[curve.place == len(curve.times) - 1].any():
+        raise ValueError(f"threshold must be above 0 and within the {curve.times[-1]:g} evaluations that the runs cover.")
+    times = curve.times[: np.searchsorted(curve.times, threshold, "right")]
+    ends = [(np.bincount(curve.place, kind) * curve.weight)[: len(times)] for kind in (outcomes.solved, outcomes.converged)]
+    chances, costs = np.concatenate(ends) / len(outcomes), np.concatenate([times, times, [threshold]])
+    mean_cost = chances @ costs[:-1] + max(0, 1 - chances.sum()) * threshold
+    draws = np.random.default_rng(rng).random(int(min(2 * total_budget / mean_cost + 100, _MOST_DRAWS)))
+    drawn = np.searchsorted(chances.cumsum(), draws, "right")
+    spent = costs[drawn].cumsum()
+    return float(((drawn < len(times)) & (spent <= total_budget)).sum() * max(1, total_budget / spent[-1]))
+
+
+def give_up(
+    outcomes: Outcomes, *, total_budget: float = 1e9, confidence_level: float = 0.95, rng: int | np.random.Generator = 0
+) -> GiveUp:
+    """ind(θ) = F(θ) / E[min(X, θ)] (equation 1), and the expected number solved is ind × total_budget."""
+    if not 0 < total_budget < np.inf:
+        raise ValueError(f"total_budget must be a number above 0, not {total_budget!r}.")
+    curve, generator = outcomes.curve, np.random.default_rng(rng)
+
+    def by_unit(last: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        successes, costs = curve.contributions(last)
+        return outcomes.totals(successes), outcomes.totals(costs)
+
+    patient = by_unit(len(curve.times) - 1)
+    never = ratio_estimate(*patient, confidence_level).times(total_budget)
+    units = len(patient[0])
+    if not outcomes.solved.any():
+        return GiveUp(None, 0.0, 0.0, never, never, None, None)
+    yields = np.divide(*curve.totals())
+    threshold = float(curve.times[yields.argmax()])
+
+    held_out = gain = advised = None
+    if units > 1:
+        fold = (generator.permutation(units) % FOLDS)[outcomes.unit]
+        choices = np.array([_cautious_choice(curve, fold != each) for each in range(min(FOLDS, units))])
+        tested, widened = by_unit(choices[fold]), 1 - 2 * tail(confidence_level) / SHARED_TRAINING
+        held_out = ratio_estimate(*tested, widened).times(total_budget)
+        if held_out.value:
+            ratio = held_out.value / never.value
+            deviations = log_ratio_deviations(*tested) - log_ratio_deviations(*patient)
+            factor = np.exp(margin(deviations, widened) or 0)
+            gain = Estimate(ratio, float(ratio / factor), float(ratio * factor))
+            choice = _cautious_choice(curve)
+            if ratio / factor > 1 + 1e-9 and units >= LEAST_UNITS and choice < len(curve.times) - 1:
+                advised = float(curve.times[choice])
+    resimulated = resimulate(outcomes, threshold, total_budget=total_budget, rng=generator)
+    return GiveUp(threshold, float(yields.max() * total_budget), resimulated, held_out, never, gain, advised)

@@ -1,0 +1,129 @@
+"""The first use case (Yang, Cheong and Yu, section 2.1): which algorithm solves an instance first."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from scipy import special
+
+from gpu_walsh.stats.intervals import Estimate, holm, proportion_estimate, tail
+from gpu_walsh.stats.outcomes import Outcomes
+
+POWER = 0.8
+LEAST_EDGE = 0.05
+"""`instances_needed` is for the observed win rate, or for 55% where that is closer to even."""
+
+
+@dataclass(frozen=True)
+class WinRate:
+    """The counts are of instances, from a's side."""
+
+    a: str
+    b: str
+    wins: int
+    losses: int
+    ties: int
+    undecided: int
+    rate: Estimate | None
+    """wins / (wins + losses)."""
+    p_value: float
+    """The two-sided sign test."""
+    adjusted_p_value: float
+    winner: str | None
+    instances_needed: int | None
+    """Where there is no winner: about how many instances would show one."""
+
+
+class _Runs:
+    """One algorithm's runs as sorted keys, which order by instance and then by when the run succeeds."""
+
+    def __init__(self, keys: np.ndarray, solved: np.ndarray, span: int, instances: int) -> None:
+        self.all, self.solved = np.sort(keys), np.sort(keys[solved])
+        self.instance_of_solved = self.solved // span
+        counts = np.bincount(keys // span, minlength=instances)
+        self.present, self.ends = counts > 0, counts.cumsum()
+
+    def beats(self, other: "_Runs") -> np.ndarray:
+        """Per instance: the pairs of runs in which this one's surely succeeds first."""
+        later = other.ends[self.instance_of_solved] - np.searchsorted(other.all, self.solved, "right")
+        return np.bincount(self.instance_of_solved, later, len(self.ends))
+
+    def equals(self, other: "_Runs") -> np.ndarray:
+        same = np.searchsorted(other.solved, self.solved, "right") - np.searchsorted(other.solved, self.solved)
+        return np.bincount(self.instance_of_solved, same, len(self.ends))
+
+
+def _keyed(outcomes: Mapping[str, Outcomes]) -> dict[str, _Runs]:
+    every = list(outcomes.values())
+    names, instance = np.unique(np.concatenate([each.instance for each in every]), return_inverse=True)
+    times, rank = np.unique(np.concatenate([each.evaluations for each in every]), return_inverse=True)
+    span, cuts = 2 * len(times) + 1, np.cumsum([len(each) for each in every])[:-1]
+    keyed = {}
+    for (name, each), where, when in zip(outcomes.items(), np.split(instance, cuts), np.split(rank, cuts), strict=True):
+        # A censored run needs more than it spent, and a converged one more than any run did.
+        order = np.where(each.converged, span - 1, 2 * when + each.censored)
+        keyed[name] = _Runs(where * span + order, each.solved, span, len(names))
+    return keyed
+
+
+def _instances_needed(result: WinRate, level: float) -> int | None:
+    """By the normal approximation to the sign test, at the observed share of decided instances."""
+    if result.rate is None:
+        return None
+    decided, edge = result.wins + result.losses, max(abs(result.rate.value - 0.5), LEAST_EDGE)
+    spread = special.ndtri(1 - level / 2) / 2 + special.ndtri(POWER) * math.sqrt(0.25 - edge**2)
+    needed = max((spread / edge) ** 2 + 1 / edge, 1 - math.log2(level), decided + 1)
+    return math.ceil(needed * (decided + result.ties + result.undecided) / decided)
+
+
+def win_rates(outcomes: Mapping[str, Outcomes], *, confidence_level: float = 0.95) -> list[WinRate]:
+    """Every pair of algorithms in the order of their names, on the instances that both ran, with Holm's correction.
+
+    On an instance, each run of a meets each run of b, and the side that surely finishes first more often
+    wins the instance. A run stopped at 1,000 does not lose to a success at 5,000: that pair is undecided.
+    """
+    keyed, results = _keyed(outcomes), []
+    for a, b in combinations(sorted(outcomes), 2):
+        ahead, behind = keyed[a].beats(keyed[b]), keyed[b].beats(keyed[a])
+        wins, losses = int((ahead > behind).sum()), int((ahead < behind).sum())
+        decided = int(np.count_nonzero(ahead + behind + keyed[a].equals(keyed[b])))
+        shared = int((keyed[a].present & keyed[b].present).sum())
+        rate = proportion_estimate(wins, wins + losses, confidence_level=confidence_level) if wins + losses else None
+        p = float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)) if wins != losses else 1.0
+        results.append(WinRate(a, b, wins, losses, decided - wins - losses, shared - decided, rate, min(p, 1.0), 1, None, None))
+    level = 2 * tail(confidence_level)
+    return [
+        replace(result, adjusted_p_value=adjusted, winner=result.a if result.wins > result.losses else result.b)
+        if adjusted < level
+        else replace(result, adjusted_p_value=adjusted, instances_needed=_instances_needed(result, level / len(results)))
+        for result, adjusted in zip(results, holm([result.p_value for result in results]), strict=True)
+    ]
+
+
+def win_rate(a: Outcomes, b: Outcomes, *, confidence_level: float = 0.95) -> WinRate:
+    """One pair, named "a" and "b"."""
+    return win_rates({"a": a, "b": b}, confidence_level=confidence_level)[0]
+
+
+def first_on_one_instance(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
+    """Where all runs are on one instance: the share of decided pairs of runs that a wins, and Gehan's p-value.
+
+    It speaks of that instance alone. None where no pair is decided.
+    """
+    finish = np.concatenate([np.where(each.converged, np.inf, each.evaluations) for each in (a, b)])
+    solved, from_a = np.concatenate([a.solved, b.solved]), np.arange(len(finish)) < len(a)
+    key = 2 * np.unique(finish, return_inverse=True)[1] + ~solved
+
+    def beaten(runs: np.ndarray | slice, by: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.sort(key[solved & by]), key[runs])
+
+    ahead, behind = int(beaten(~from_a, from_a).sum()), int(beaten(from_a, ~from_a).sum())
+    if not ahead + behind:
+        return None
+    count = len(key)
+    scores = solved * (count - np.searchsorted(np.sort(key), key, "right")) - beaten(slice(None), solved)
+    variance = len(a) * len(b) / (count * (count - 1)) * np.square(np.sort(scores), dtype=float).sum()
+    by_normal = 2 * special.ndtr(-max(abs(ahead - behind) - 1, 0) / np.sqrt(variance))
+    return ahead / (ahead + behind), float(min(max(by_normal, 2 / special.comb(count, len(a))), 1))
