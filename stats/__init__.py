@@ -4,14 +4,21 @@ No result holds NaN: a figure that the data cannot give is None.
 """
 
 from gpu_walsh.stats.characterization import Characterization, characterize, relative_bounds
-from gpu_walsh.stats.deadlines import REQUIREMENTS, Requirement, attainment, preset_requirements, typical_effort
+from gpu_walsh.stats.deadlines import (
+    REQUIREMENTS,
+    Requirement,
+    attainment,
+    attainment_test,
+    preset_requirements,
+    typical_effort,
+)
 from gpu_walsh.stats.effort import Effort, effort
 from gpu_walsh.stats.fits import FittedThreshold, fit_threshold
 from gpu_walsh.stats.intervals import Estimate, holm, mean_estimate, proportion_estimate, quantile_estimate
 from gpu_walsh.stats.outcomes import Outcomes
 from gpu_walsh.stats.paired import Difference, compare_paired, normalised_regret
 from gpu_walsh.stats.thresholds import GiveUp, give_up, resimulate
-from gpu_walsh.stats.wins import WinRate, win_rate, win_rates
+from gpu_walsh.stats.wins import WinRate, first_on_one_instance, win_rate, win_rates
 
 __all__ = [
     "REQUIREMENTS",
@@ -25,9 +32,11 @@ __all__ = [
     "Requirement",
     "WinRate",
     "attainment",
+    "attainment_test",
     "characterize",
     "compare_paired",
     "effort",
+    "first_on_one_instance",
     "fit_threshold",
     "give_up",
     "holm",

@@ -48,6 +48,14 @@ def worst_case(mean: float, sigma_of_means: float) -> float:
     return float(mean + CHEBYSHEV * np.sqrt(SAMPLE_SIZE) * sigma_of_means)
 
 
+def _shape_of_means(values: np.ndarray) -> tuple[float, float]:
+    """The skewness and the excess kurtosis (0 at least) of a mean of 36 such values."""
+    if not np.ptp(values):
+        return 0, 0
+    z = (values - values.mean()) / values.std()
+    return float(np.mean(z * z * z) / np.sqrt(SAMPLE_SIZE)), max(0, float(np.mean(np.square(z * z)) - 3) / SAMPLE_SIZE)
+
+
 def characterize(
     best: ArrayLike, *, maximize: bool = False, most_samples: int = 1000, confidence_level: float = 0.95
 ) -> Characterization:
@@ -63,11 +71,15 @@ def characterize(
     sigma = bound = None
     if len(means) > 1:
         mean = mean_estimate(means, confidence_level=confidence_level)
-        deviation, freedom, outside = float(means.std(ddof=1)), len(means) - 1, tail(confidence_level)
+        deviation, outside = float(means.std(ddof=1)), tail(confidence_level)
+        # Heavy tails make the deviation less certain, and skew ties it to the mean. Both are 0 for normal data.
+        skew, kurtosis = _shape_of_means(values)
+        freedom = (len(means) - 1) * 2 / (2 + kurtosis)
         ends = deviation * np.sqrt(freedom / special.chdtri(freedom, [outside, 1 - outside]))
         sigma = Estimate(deviation, *ends.tolist())
-        # The mean and deviation of normal data are independent, so their margins add in squares.
-        below, above = np.hypot((mean.high or 0) - mean.value, [worst_case(0, end - deviation) for end in ends]).tolist()
+        of_mean, of_sigma = (mean.high or 0) - mean.value, np.abs([worst_case(0, end - deviation) for end in ends])
+        correlation = np.clip(skew / np.sqrt(2 + kurtosis), -1, 1)
+        below, above = np.sqrt(of_mean**2 + of_sigma**2 + 2 * correlation * of_mean * of_sigma).tolist()
         value = worst_case(mean.value, deviation)
         bound = Estimate(value, value - below, value + above)
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from gpu_walsh.stats.intervals import Estimate, sample_of, share_estimate
 from gpu_walsh.stats.outcomes import Outcomes
+from gpu_walsh.stats.paired import compare_paired
 
 REQUIREMENTS = {"loose": 1.0, "moderate": 0.5, "strict": 0.0}
 """How many deviations of slack each preset gives, on the deadline and on the baseline alike."""
@@ -23,7 +24,8 @@ class Requirement:
 def attainment(outcomes: Outcomes, deadline: ArrayLike, *, confidence_level: float = 0.95) -> Estimate | None:
     """The probability of success by the deadline (one, or one per run), where success is reaching the baseline.
 
-    None where the deadline lies past the range that the runs cover.
+    None where the deadline lies past the range that the runs cover. Runs with different deadlines cannot
+    stand in for each other, so then each must have been followed to its own.
     """
     deadlines = sample_of("deadline", np.broadcast_to(deadline, len(outcomes)))
     if (deadlines <= 0).any():
@@ -33,7 +35,7 @@ def attainment(outcomes: Outcomes, deadline: ArrayLike, *, confidence_level: flo
     in_time = outcomes.solved & (share <= 1)
     scaled = Outcomes(np.minimum(share, 1), in_time, outcomes.instance, outcomes.converged | (share >= 1))
     curve = scaled.curve
-    if scaled.censored[curve.place == len(curve.times) - 1].any():
+    if curve.horizon < np.inf or (np.ptp(deadlines) and scaled.censored.any()):
         return None
     successes = curve.contributions(len(curve.times) - 1)[0]
     # A censored run has handed its weight on to the others, and so is no trial of its own.
@@ -41,6 +43,35 @@ def attainment(outcomes: Outcomes, deadline: ArrayLike, *, confidence_level: flo
     seen = trials > 0
     scale = np.count_nonzero(~scaled.censored) / len(scaled)
     return share_estimate(scaled.totals(successes)[seen] * scale, trials[seen] * scale, confidence_level)
+
+
+def attainment_test(
+    a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline_b: ArrayLike
+) -> tuple[float, float] | None:
+    """How much likelier a is than b to succeed by the deadline, and the p-value, paired by instance.
+
+    On a single instance it is Fisher's test, and speaks of that instance alone. None where a run was cut off
+    before its deadline, or no instance is shared.
+    """
+    sides = ((a, deadline_a, b), (b, deadline_b, a))
+    if any((own.censored & (own.evaluations < np.asarray(due))).any() for own, due, _ in sides):
+        return None
+    met = [own.solved & (own.evaluations <= np.asarray(due)) for own, due, _ in sides]
+    if len(np.union1d(a.counts[0], b.counts[0])) == 1:
+        from scipy.stats import fisher_exact  # Slow to import.
+
+        return float(met[0].mean() - met[1].mean()), float(
+            fisher_exact([[each.sum(), (~each).sum()] for each in met]).pvalue
+        )
+    shares = []
+    for (own, _, other), each in zip(sides, met, strict=True):
+        used = own.matching(other)
+        if not used.any():
+            return None
+        instance = np.unique(own.instance[used], return_inverse=True)[1]
+        shares.append(np.bincount(instance, each[used]) / np.bincount(instance))
+    (pair,) = compare_paired({"a": shares[0], "b": shares[1]})
+    return pair.difference.value, pair.p_value
 
 
 def _moments(values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +102,8 @@ def preset_requirements(
     mean, deviation = _moments(sample_of("values", values), np.asarray(instance))
     return {
         name: Requirement(
-            np.minimum(typical_effort(efforts, instance, slack), budget), mean + (-slack if maximize else slack) * deviation
+            np.minimum(typical_effort(efforts, instance, slack), budget),
+            mean + (-slack if maximize else slack) * deviation,
         )
         for name, slack in REQUIREMENTS.items()
     }

@@ -23,6 +23,8 @@ class FittedThreshold:
     expected_solved: float
     misfit: float
     """The largest distance between the law's distribution and the Kaplan–Meier curve."""
+    plausible: bool
+    """Whether that distance is within Kolmogorov's 5% limit, or under 0.02."""
 
 
 def _distribution_and_cost(law: Law, shape: float, scale: float, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +45,7 @@ def _thinned(values: np.ndarray, share: float) -> np.ndarray:
 def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: float = 1e9) -> FittedThreshold | None:
     """θ* within the range that the runs cover. None with under five distinct successes, or where the fit fails.
 
-    Neither law has runs that never succeed, so a converged run counts as censored at the longest run.
+    Neither law has runs that never succeed, so the law is fitted to the others, and converged runs add their cost.
     """
     from scipy import optimize, stats  # Slow to import, and only needed here.
 
@@ -52,7 +54,8 @@ def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: f
     times = outcomes.curve.times
     share = min(1, _MOST_POINTS / len(outcomes))
     hits = _thinned(outcomes.evaluations[outcomes.solved], share)
-    misses = _thinned(np.where(outcomes.converged, times[-1], outcomes.evaluations)[~outcomes.solved], share)
+    misses = _thinned(outcomes.evaluations[outcomes.censored], share)
+    quits, going = _thinned(outcomes.evaluations[outcomes.converged], share), 1 - outcomes.converged.mean()
     if len(np.unique(hits)) < LEAST_SUCCESSES:
         return None
     # On a logarithmic scale both are location-scale laws, for which the optimiser is dependable.
@@ -63,12 +66,17 @@ def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: f
         shape, scale = float(spread if law == "lognormal" else 1 / spread), float(np.exp(location))
 
         def loss(log_theta: np.ndarray) -> np.ndarray:
-            return -np.divide(*_distribution_and_cost(law, shape, scale, np.exp(log_theta))) * total_budget
+            solved, cost = _distribution_and_cost(law, shape, scale, np.exp(log_theta))
+            wasted = np.minimum.outer(np.exp(log_theta), quits).mean(axis=-1) if len(quits) else 0
+            return -total_budget * going * solved / (going * cost + (1 - going) * wasted)
 
         grid = np.linspace(np.log(outcomes.evaluations[outcomes.solved].min()), np.log(times[-1]), 200)
         near = int(np.argmin(loss(grid)))
-        found = optimize.minimize_scalar(loss, bounds=(grid[max(near - 1, 0)], grid[min(near + 1, 199)]), method="bounded")
-        misfit = np.abs(_distribution_and_cost(law, shape, scale, times)[0] - outcomes.curve.distribution).max()
+        found = optimize.minimize_scalar(
+            loss, bounds=(grid[max(near - 1, 0)], grid[min(near + 1, 199)]), method="bounded"
+        )
+        misfit = np.abs(going * _distribution_and_cost(law, shape, scale, times)[0] - outcomes.curve.distribution).max()
     if not np.isfinite([shape, scale, found.fun, misfit]).all():
         return None
-    return FittedThreshold(law, shape, scale, float(np.exp(found.x)), float(-found.fun), float(misfit))
+    plausible = bool(misfit < max(1.36 / np.sqrt(len(outcomes)), 0.02))
+    return FittedThreshold(law, shape, scale, float(np.exp(found.x)), float(-found.fun), float(misfit), plausible)

@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+_RESAMPLES = 999
+_BOOTSTRAPPED_UNITS = range(10, 2001)  # With fewer it is erratic, and with more it changes little.
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -18,10 +21,6 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         """For a positive factor."""
         return Estimate(self.value * factor, *(None if end is None else end * factor for end in (self.low, self.high)))
-
-    def within(self, least: float, most: float) -> "Estimate":
-        """With the interval cut to the values that the quantity can take."""
-        return Estimate(self.value, *(None if end is None else min(max(end, least), most) for end in (self.low, self.high)))
 
 
 def sample_of(name: str, values: ArrayLike) -> np.ndarray:
@@ -68,32 +67,65 @@ def effective_trials(successes: np.ndarray, trials: np.ndarray, confidence_level
     """How many independent trials these units' totals are worth (Korn and Graubard)."""
     units, total = len(trials), float(trials.sum())
     share = successes.sum() / total
-    half = margin((successes - share * trials) / trials.mean(), confidence_level)
-    if half is None or not 0 < share < 1:
+    if units < 2 or not 0 < share < 1:
         return units
-    spread = share * (1 - share) * special.stdtrit(total - 1, 1 - tail(confidence_level)) ** 2
-    return total if half**2 * total <= spread else float(spread / half**2)
+    # A few instances may all happen to be easy, so one that never succeeds and one that always does are added.
+    deviations = (successes - share * trials) / trials.mean()
+    variance = (np.square(deviations).sum() + share**2 + (1 - share) ** 2) / (units * (units + 1))
+    by_trials, by_units = special.stdtrit([total - 1, units - 1], 1 - tail(confidence_level))
+    return float(np.clip(share * (1 - share) / variance * (by_trials / by_units) ** 2, units, max(total, units)))
 
 
 def share_estimate(successes: np.ndarray, trials: np.ndarray, confidence_level: float) -> Estimate:
     """A proportion from independent units that each hold several trials."""
-    worth, share = effective_trials(successes, trials, confidence_level), min(float(successes.sum() / trials.sum()), 1.0)
+    worth, share = (
+        effective_trials(successes, trials, confidence_level),
+        min(float(successes.sum() / trials.sum()), 1.0),
+    )
     interval = proportion_estimate(share * worth, worth, confidence_level=confidence_level)
     return Estimate(share, interval.low, interval.high)
 
 
 def log_ratio_deviations(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     """Each unit's pull on log(Σ above / Σ below)."""
-    return above / above.mean() - below / below.mean()
+    return above / above.mean(axis=-1, keepdims=True) - below / below.mean(axis=-1, keepdims=True)
 
 
-def ratio_estimate(above: np.ndarray, below: np.ndarray, confidence_level: float) -> Estimate:
-    """Σ above / Σ below over independent units, by the delta method on its logarithm."""
-    if not above.any():  # Nothing happened: the upper end is that of a Poisson count of 0.
-        return Estimate(0.0, 0.0, float(-np.log(tail(confidence_level)) / below.sum()))
+def _bootstrap_t(above: np.ndarray, below: np.ndarray, confidence_level: float) -> np.ndarray:
+    """The ends of the interval for the log ratio, as distances from its estimate; zeros where it does not apply."""
+    units = len(above)
+    if units not in _BOOTSTRAPPED_UNITS:
+        return np.zeros(2)
+    picks = np.random.default_rng(0).integers(units, size=(_RESAMPLES, units))
+    top, bottom = above[picks], below[picks]
+    if not (top.any(axis=1) & bottom.any(axis=1)).all():
+        return np.zeros(2)
+    errors = log_ratio_deviations(top, bottom).std(axis=1)
+    if errors.min() < 1e-9:
+        return np.zeros(2)
+    shifts = np.log(top.sum(axis=1) / bottom.sum(axis=1) * (below.sum() / above.sum()))
+    ends = np.quantile(shifts / errors, [1 - tail(confidence_level), tail(confidence_level)])
+    return -ends * log_ratio_deviations(above, below).std()
+
+
+def log_interval(value: float, down: float, up: float) -> Estimate:
+    """From distances on the log scale. An end a thousand times away says nothing, and is left out."""
+    return Estimate(value, *(value * float(np.exp(step)) if abs(step) < 7 else None for step in (down, up)))
+
+
+def ratio_estimate(above: np.ndarray, below: np.ndarray, confidence_level: float, repeats: float = 1) -> Estimate:
+    """Σ above / Σ below over independent units that hold `repeats` runs each.
+
+    The interval is the delta method's on the logarithm, widened to the bootstrap-t's: run lengths are skewed.
+    """
+    if not above.any():  # Nothing happened: the upper end is that of a Poisson count of 0 units.
+        return Estimate(0.0, 0.0, float(-np.log(tail(confidence_level)) * repeats / below.sum()))
     ratio = float(above.sum() / below.sum())
     half = margin(log_ratio_deviations(above, below), confidence_level)
-    return Estimate(ratio) if half is None else Estimate(ratio, ratio * float(np.exp(-half)), ratio * float(np.exp(half)))
+    if half is None:
+        return Estimate(ratio)
+    down, up = _bootstrap_t(above, below, confidence_level)
+    return log_interval(ratio, min(down, -half), max(up, half))
 
 
 def quantile_estimate(values: ArrayLike, share: float, *, confidence_level: float = 0.95) -> Estimate:

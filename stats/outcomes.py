@@ -16,6 +16,15 @@ def _flags(name: str, values: ArrayLike, count: int) -> np.ndarray:
     return np.broadcast_to(flags.astype(bool), count)
 
 
+def shuffled_places(instance: np.ndarray, *content: np.ndarray, rng: int = 0) -> np.ndarray:
+    """Numbers each instance's runs 0, 1, 2, … at random, whatever the order of the rows."""
+    by_content = np.lexsort((*content, instance))
+    order = by_content[np.lexsort((np.random.default_rng(rng).random(len(instance)), instance[by_content]))]
+    places = np.empty(len(instance), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(instance[order], instance[order])
+    return places
+
+
 class Outcomes:
     """For each run: the evaluations to its first success, or those spent if it had none.
 
@@ -48,6 +57,36 @@ class Outcomes:
         return ~(self.solved | self.converged)
 
     @cached_property
+    def lower_bound(self) -> np.ndarray:
+        """A solved run's evaluations, and for any other run a number of evaluations that would not have been enough.
+
+        A converged run never succeeds. But where others were cut off it counts only as far as they went:
+        else a late success of a rival with a larger budget would beat it, while the reverse could not be seen.
+        """
+        cut_off = self.evaluations[self.censored].max() if self.censored.any() else np.inf
+        return np.where(self.converged, np.maximum(self.evaluations, cut_off), self.evaluations)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        return shuffled_places(self.instance, self.evaluations, self.solved, self.converged)
+
+    @cached_property
+    def counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The instances, and the runs on each."""
+        return np.unique(self.instance, return_counts=True)
+
+    def matching(self, other: "Outcomes") -> np.ndarray:
+        """A random choice of these runs, with no more on any instance than the other has.
+
+        Tests by instance need equal numbers: the side with more runs is likelier to have a rare success.
+        """
+        (own, own_counts), (names, counts) = self.counts, other.counts
+        if np.array_equal(own, names) and np.array_equal(own_counts, counts):
+            return np.ones(len(self), bool)
+        at = np.searchsorted(names, self.instance).clip(max=len(names) - 1)
+        return (names[at] == self.instance) & (self._places < counts[at])
+
+    @cached_property
     def unit(self) -> np.ndarray:
         """Each run's independent unit: its instance or, where there is only one instance, the run itself.
 
@@ -76,7 +115,14 @@ class Outcomes:
         # Where runs end together, successes come before censoring. Before the last time some always go on.
         stays = 1 - censored[:-1] / (at_risk - ending + censored)[:-1]
         weight = 1 / np.cumprod(np.append(1, stays))
-        return Curve(times, place, weight, np.cumsum(np.diff(times, prepend=0) * weight), self.solved)
+        return Curve(
+            times,
+            place,
+            weight,
+            np.cumsum(np.diff(times, prepend=0) * weight),
+            self.solved,
+            times[-1] if censored[-1] else np.inf,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +140,8 @@ class Curve:
     cost: np.ndarray
     """The weighted cost of a run that lasts until each time."""
     solved: np.ndarray
+    horizon: float
+    """The curve is known this far: to the longest run if that was censored, else for ever."""
 
     def contributions(self, last: int | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each run's weighted success and cost, when given up at times[last]."""

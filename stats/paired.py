@@ -50,6 +50,8 @@ def compare_paired(scores: Mapping[str, ArrayLike], *, confidence_level: float =
         differences = samples[a] - samples[b]
         tested.append((a, b, mean_estimate(differences, confidence_level=confidence_level), _p_value(differences)))
     return [
-        Difference(a, b, gap, p, adjusted, (a if gap.value < 0 else b) if adjusted < 2 * tail(confidence_level) else None)
+        Difference(
+            a, b, gap, p, adjusted, (a if gap.value < 0 else b) if adjusted < 2 * tail(confidence_level) else None
+        )
         for (a, b, gap, p), adjusted in zip(tested, holm([p for *_, p in tested]), strict=True)
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_walsh.stats.intervals import Estimate, log_ratio_deviations, margin, ratio_estimate, tail
+from gpu_walsh.stats.intervals import Estimate, log_interval, log_ratio_deviations, margin, ratio_estimate, tail
 from gpu_walsh.stats.outcomes import Curve, Outcomes
 
 FOLDS = 10
@@ -53,10 +53,14 @@ def resimulate(
     Past a million instances, the count is scaled up from those.
     """
     curve = outcomes.curve
-    if not 0 < threshold <= curve.times[-1] and outcomes.censored[curve.place == len(curve.times) - 1].any():
-        raise ValueError(f"threshold must be above 0 and within the {curve.times[-1]:g} evaluations that the runs cover.")
+    if not 0 < threshold < np.inf or threshold > curve.horizon:
+        raise ValueError(
+            f"threshold must be above 0 and within the {curve.times[-1]:g} evaluations that the runs cover."
+        )
     times = curve.times[: np.searchsorted(curve.times, threshold, "right")]
-    ends = [(np.bincount(curve.place, kind) * curve.weight)[: len(times)] for kind in (outcomes.solved, outcomes.converged)]
+    ends = [
+        (np.bincount(curve.place, kind) * curve.weight)[: len(times)] for kind in (outcomes.solved, outcomes.converged)
+    ]
     chances, costs = np.concatenate(ends) / len(outcomes), np.concatenate([times, times, [threshold]])
     mean_cost = chances @ costs[:-1] + max(0, 1 - chances.sum()) * threshold
     draws = np.random.default_rng(rng).random(int(min(2 * total_budget / mean_cost + 100, _MOST_DRAWS)))
@@ -78,8 +82,8 @@ def give_up(
         return outcomes.totals(successes), outcomes.totals(costs)
 
     patient = by_unit(len(curve.times) - 1)
-    never = ratio_estimate(*patient, confidence_level).times(total_budget)
     units = len(patient[0])
+    never = ratio_estimate(*patient, confidence_level, len(outcomes) / units).times(total_budget)
     if not outcomes.solved.any():
         return GiveUp(None, 0.0, 0.0, never, never, None, None)
     yields = np.divide(*curve.totals())
@@ -90,14 +94,14 @@ def give_up(
         fold = (generator.permutation(units) % FOLDS)[outcomes.unit]
         choices = np.array([_cautious_choice(curve, fold != each) for each in range(min(FOLDS, units))])
         tested, widened = by_unit(choices[fold]), 1 - 2 * tail(confidence_level) / SHARED_TRAINING
-        held_out = ratio_estimate(*tested, widened).times(total_budget)
+        held_out = ratio_estimate(*tested, widened, len(outcomes) / units).times(total_budget)
         if held_out.value:
             ratio = held_out.value / never.value
             deviations = log_ratio_deviations(*tested) - log_ratio_deviations(*patient)
-            factor = np.exp(margin(deviations, widened) or 0)
-            gain = Estimate(ratio, float(ratio / factor), float(ratio * factor))
+            half = margin(deviations, widened) or 0
+            gain = log_interval(ratio, -half, half)
             choice = _cautious_choice(curve)
-            if ratio / factor > 1 + 1e-9 and units >= LEAST_UNITS and choice < len(curve.times) - 1:
+            if (gain.low or 0) > 1 + 1e-9 and units >= LEAST_UNITS and choice < len(curve.times) - 1:
                 advised = float(curve.times[choice])
     resimulated = resimulate(outcomes, threshold, total_budget=total_budget, rng=generator)
     return GiveUp(threshold, float(yields.max() * total_budget), resimulated, held_out, never, gain, advised)

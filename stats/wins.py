@@ -40,32 +40,48 @@ class _Runs:
     """One algorithm's runs as sorted keys, which order by instance and then by when the run succeeds."""
 
     def __init__(self, keys: np.ndarray, solved: np.ndarray, span: int, instances: int) -> None:
+        self._given = keys, solved, span, instances
         self.all, self.solved = np.sort(keys), np.sort(keys[solved])
         self.instance_of_solved = self.solved // span
-        counts = np.bincount(keys // span, minlength=instances)
-        self.present, self.ends = counts > 0, counts.cumsum()
+        self.counts = np.bincount(keys // span, minlength=instances)
+
+    def only(self, runs: np.ndarray) -> "_Runs":
+        keys, solved, span, instances = self._given
+        return self if runs.all() else _Runs(keys[runs], solved[runs], span, instances)
 
     def beats(self, other: "_Runs") -> np.ndarray:
         """Per instance: the pairs of runs in which this one's surely succeeds first."""
-        later = other.ends[self.instance_of_solved] - np.searchsorted(other.all, self.solved, "right")
-        return np.bincount(self.instance_of_solved, later, len(self.ends))
+        later = other.counts.cumsum()[self.instance_of_solved] - np.searchsorted(other.all, self.solved, "right")
+        return np.bincount(self.instance_of_solved, later, len(self.counts))
 
     def equals(self, other: "_Runs") -> np.ndarray:
         same = np.searchsorted(other.solved, self.solved, "right") - np.searchsorted(other.solved, self.solved)
-        return np.bincount(self.instance_of_solved, same, len(self.ends))
+        return np.bincount(self.instance_of_solved, same, len(self.counts))
+
+
+def _order(every: list[Outcomes]) -> np.ndarray:
+    """Ranks all the runs by when they succeed. An unsolved run comes just after a success at its bound."""
+    rank = np.unique(np.concatenate([each.lower_bound for each in every]), return_inverse=True)[1]
+    return 2 * rank + ~np.concatenate([each.solved for each in every])
 
 
 def _keyed(outcomes: Mapping[str, Outcomes]) -> dict[str, _Runs]:
     every = list(outcomes.values())
     names, instance = np.unique(np.concatenate([each.instance for each in every]), return_inverse=True)
-    times, rank = np.unique(np.concatenate([each.evaluations for each in every]), return_inverse=True)
-    span, cuts = 2 * len(times) + 1, np.cumsum([len(each) for each in every])[:-1]
-    keyed = {}
-    for (name, each), where, when in zip(outcomes.items(), np.split(instance, cuts), np.split(rank, cuts), strict=True):
-        # A censored run needs more than it spent, and a converged one more than any run did.
-        order = np.where(each.converged, span - 1, 2 * when + each.censored)
-        keyed[name] = _Runs(where * span + order, each.solved, span, len(names))
-    return keyed
+    order = _order(every)
+    span = int(order.max()) + 1
+    keys = np.split(instance * span + order, np.cumsum([len(each) for each in every])[:-1])
+    return {name: _Runs(own, outcomes[name].solved, span, len(names)) for name, own in zip(outcomes, keys, strict=True)}
+
+
+def _count(a: str, b: str, first: _Runs, second: _Runs, confidence_level: float) -> WinRate:
+    ahead, behind = first.beats(second), second.beats(first)
+    wins, losses = int((ahead > behind).sum()), int((ahead < behind).sum())
+    decided = int(np.count_nonzero(ahead + behind + first.equals(second)))
+    undecided = int(np.count_nonzero(first.counts)) - decided
+    rate = proportion_estimate(wins, wins + losses, confidence_level=confidence_level) if wins + losses else None
+    p = 1.0 if wins == losses else min(1.0, float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
+    return WinRate(a, b, wins, losses, decided - wins - losses, undecided, rate, p, p, None, None)
 
 
 def _instances_needed(result: WinRate, level: float) -> int | None:
@@ -83,21 +99,22 @@ def win_rates(outcomes: Mapping[str, Outcomes], *, confidence_level: float = 0.9
 
     On an instance, each run of a meets each run of b, and the side that surely finishes first more often
     wins the instance. A run stopped at 1,000 does not lose to a success at 5,000: that pair is undecided.
+    Where one side has more runs on an instance, a seeded choice of as many as the other has is used.
     """
     keyed, results = _keyed(outcomes), []
     for a, b in combinations(sorted(outcomes), 2):
-        ahead, behind = keyed[a].beats(keyed[b]), keyed[b].beats(keyed[a])
-        wins, losses = int((ahead > behind).sum()), int((ahead < behind).sum())
-        decided = int(np.count_nonzero(ahead + behind + keyed[a].equals(keyed[b])))
-        shared = int((keyed[a].present & keyed[b].present).sum())
-        rate = proportion_estimate(wins, wins + losses, confidence_level=confidence_level) if wins + losses else None
-        p = float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)) if wins != losses else 1.0
-        results.append(WinRate(a, b, wins, losses, decided - wins - losses, shared - decided, rate, min(p, 1.0), 1, None, None))
+        first, second = (
+            keyed[a].only(outcomes[a].matching(outcomes[b])),
+            keyed[b].only(outcomes[b].matching(outcomes[a])),
+        )
+        results.append(_count(a, b, first, second, confidence_level))
     level = 2 * tail(confidence_level)
     return [
         replace(result, adjusted_p_value=adjusted, winner=result.a if result.wins > result.losses else result.b)
         if adjusted < level
-        else replace(result, adjusted_p_value=adjusted, instances_needed=_instances_needed(result, level / len(results)))
+        else replace(
+            result, adjusted_p_value=adjusted, instances_needed=_instances_needed(result, level / len(results))
+        )
         for result, adjusted in zip(results, holm([result.p_value for result in results]), strict=True)
     ]
 
@@ -112,9 +129,8 @@ def first_on_one_instance(a: Outcomes, b: Outcomes) -> tuple[float, float] | Non
 
     It speaks of that instance alone. None where no pair is decided.
     """
-    finish = np.concatenate([np.where(each.converged, np.inf, each.evaluations) for each in (a, b)])
-    solved, from_a = np.concatenate([a.solved, b.solved]), np.arange(len(finish)) < len(a)
-    key = 2 * np.unique(finish, return_inverse=True)[1] + ~solved
+    key, solved = _order([a, b]), np.concatenate([a.solved, b.solved])
+    from_a = np.arange(len(key)) < len(a)
 
     def beaten(runs: np.ndarray | slice, by: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(key[solved & by]), key[runs])

@@ -67,7 +67,10 @@ def test_relative_is_left_out_unless_bounds_are_positive():
 @given(st.integers(1, 400), st.sampled_from([0.0625, 0.5, 0.9375]))
 def test_quantile_intervals_equal_scipys(count, share):
     values = np.random.default_rng(count).normal(size=count)
-    ours, theirs = stats.quantile_estimate(values, share), scipy_stats.quantile_test(values, p=share).confidence_interval()
+    ours, theirs = (
+        stats.quantile_estimate(values, share),
+        scipy_stats.quantile_test(values, p=share).confidence_interval(),
+    )
     assert [ours.low, ours.high] == [None if np.isnan(end) else end for end in theirs]
 
 
@@ -96,3 +99,9 @@ def test_too_little_evidence_cannot_tell(a, b):
 
 def test_regret_in_both_directions():
     assert stats.normalised_regret([-6, 8, 3], [-8, 10, 3], [0, 2, 3]).tolist() == [0.25, 0.25, 0]
+
+
+def test_the_worst_cases_interval_allows_for_skew():
+    rng, law = np.random.default_rng(5), scipy_stats.lognorm(1)
+    results = [stats.characterize(rng.lognormal(0, 1, 3600)) for _ in range(300)]
+    assert np.mean([covers(result.worst_case, law.mean() + 4 * law.std()) for result in results]) > 0.9

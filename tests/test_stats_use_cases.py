@@ -9,7 +9,6 @@ from scipy import stats as scipy_stats
 
 from gpu_walsh import stats
 from gpu_walsh.stats import Outcomes
-from gpu_walsh.stats.wins import first_on_one_instance
 
 
 def censor(times, limits, **more):
@@ -53,8 +52,13 @@ def test_one_pair_of_runs(a, b, expected):
 
 @given(runs, runs)
 def test_win_counts_equal_the_definition(a, b):
+    a = a[: len(b)]
+    b = [(time, solved, x[2], stuck) for (time, solved, _, stuck), x in zip(b, a, strict=False)]
+
     def beats(x, y):
-        return x[1] and (x[0] < y[0] if y[1] else y[3] or x[0] <= y[0])
+        cut_offs = [run[0] for run in (a if any(y is run for run in a) else b) if not run[1] and not run[3]]
+        never_before = max(y[0], *cut_offs or [np.inf]) if y[3] else y[0]
+        return x[1] and (x[0] < y[0] if y[1] else x[0] <= never_before)
 
     counts = [0, 0, 0, 0]
     for instance in {x[2] for x in a} & {y[2] for y in b}:
@@ -72,14 +76,16 @@ def test_two_copies_are_called_different_about_5_percent_of_the_time(instances, 
     rng, instance = np.random.default_rng(0), np.repeat(np.arange(instances), repeats)
 
     def copy(budget):
-        return censor(np.exp(rng.normal(size=instances)[instance] + rng.normal(size=len(instance))), budget, instance=instance)
+        return censor(
+            np.exp(rng.normal(size=instances)[instance] + rng.normal(size=len(instance))), budget, instance=instance
+        )
 
     assert 0.02 < np.mean([stats.win_rate(copy(2), copy(9)).winner is not None for _ in range(1000)]) < 0.065
 
 
 def test_the_test_on_one_instance_is_mann_whitneys_without_censoring():
     a, b = np.random.default_rng(0).integers(1, [[30], [40]], (2, 25))
-    share, p_value = first_on_one_instance(Outcomes(a), Outcomes(b))
+    share, p_value = stats.first_on_one_instance(Outcomes(a), Outcomes(b))
     assert p_value == pytest.approx(scipy_stats.mannwhitneyu(a, b, method="asymptotic").pvalue)
     assert share == (a[:, None] < b).sum() / (a[:, None] != b).sum()
 
@@ -172,7 +178,9 @@ def everything(rows):
 
 @given(runs, st.randoms())
 def test_no_nan_and_no_effect_of_order_or_names(rows, rng):
-    renamed = [(time, solved, f"i{7 * instance % 4}", stuck) for time, solved, instance, stuck in rng.sample(rows, len(rows))]
+    renamed = [
+        (time, solved, f"i{7 * instance % 4}", stuck) for time, solved, instance, stuck in rng.sample(rows, len(rows))
+    ]
     assert everything(rows) == everything(renamed)
 
 
@@ -197,3 +205,59 @@ def test_each_preset_is_at_least_as_hard_as_the_last(pilots, maximize):
     assert sign * loose.baseline <= sign * moderate.baseline <= sign * strict.baseline <= (sign * values).max()
     assert strict.deadline == pytest.approx(scipy_stats.gmean(efforts), abs=1.001)
     assert strict.baseline == pytest.approx(values.mean(), abs=1e-9)
+
+
+def test_unequal_repeats_do_not_make_copies_differ():
+    rng = np.random.default_rng(5)
+
+    def copy(repeats):
+        return censor(rng.exponential(1, 100 * repeats), 0.2, instance=np.repeat(np.arange(100), repeats))
+
+    pairs = [(copy(1), copy(10)) for _ in range(400)]
+    assert np.mean([stats.win_rate(a, b).winner is not None for a, b in pairs]) < 0.065
+    assert np.mean([stats.attainment_test(a, 0.05, b, 0.05)[1] < 0.05 for a, b in pairs]) < 0.065
+
+
+def test_converged_runs_and_unequal_budgets_do_not_make_copies_differ():
+    rng = np.random.default_rng(6)
+
+    def copy(budget):
+        stuck = rng.random(200) < 0.3
+        times = np.where(stuck, 0.1, rng.exponential(1, 200))
+        return Outcomes(np.minimum(times, budget), ~stuck & (times <= budget), converged=stuck)
+
+    assert np.mean([stats.win_rate(copy(0.5), copy(5)).winner is not None for _ in range(400)]) < 0.07
+
+
+def test_runs_with_short_deadlines_do_not_stand_in_for_others():
+    assert (
+        stats.attainment(Outcomes([100] * 50 + [10] * 50, [False] * 50 + [True] * 50), [1e6] * 50 + [20] * 50) is None
+    )
+
+
+def test_a_deadline_on_one_instance_is_fishers_test():
+    a, b = (Outcomes([1] * wins + [9] * (10 - wins), instance=[0] * 10) for wins in (9, 2))
+    assert stats.attainment_test(a, 5, b, 5) == pytest.approx((0.7, scipy_stats.fisher_exact([[9, 1], [2, 8]]).pvalue))
+
+
+def test_coverage_holds_up_on_heavy_tails_and_few_instances():
+    rng = np.random.default_rng(7)
+    assert coverage([stats.effort(Outcomes(rng.lognormal(0, 1.5, 100))).mean for _ in range(2000)], np.exp(1.125)) > 0.9
+    instance = np.repeat(np.arange(5), 50)
+    chances = [np.where(rng.random(5) < 0.2, 0.1, 0.9)[instance] for _ in range(400)]
+    rates = [stats.effort(Outcomes(np.ones(250), rng.random(250) < p, instance)).success_rate for p in chances]
+    assert coverage(rates, 0.74) > 0.93
+
+
+def test_a_fit_charges_converged_runs_what_they_spent():
+    times = np.append(np.random.default_rng(8).lognormal(6, 0.5, 2000), np.full(2000, 10))
+    outcomes = Outcomes(times, times != 10, converged=times == 10)
+    assert stats.fit_threshold(outcomes).expected_solved == pytest.approx(
+        stats.give_up(outcomes).expected_solved, rel=0.03
+    )
+
+
+@pytest.mark.parametrize("threshold", [0, -5, np.nan, np.inf, 11])
+def test_resimulation_refuses_a_threshold_outside_the_data(threshold):
+    with pytest.raises(ValueError, match="threshold must be"):
+        stats.resimulate(Outcomes([5, 10], [True, False]), threshold)
