@@ -12,4 +12,18 @@ from gpu_walsh.algorithms.tga import TGA
 from gpu_walsh.algorithms.umda import UMDA
 from gpu_walsh.algorithms.vga import VGA
 
-__all__ = ["CGA", "DSMGA2", "EGA", "P3", "RHC", "SGA", "TGA", "UMDA", "VGA", "DSMGA2TwoEdge", "FastP3", "OnePlusOne", "Random"]
+__all__ = [
+    "CGA",
+    "DSMGA2",
+    "EGA",
+    "P3",
+    "RHC",
+    "SGA",
+    "TGA",
+    "UMDA",
+    "VGA",
+    "DSMGA2TwoEdge",
+    "FastP3",
+    "OnePlusOne",
+    "Random",
+]

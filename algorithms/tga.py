@@ -13,7 +13,8 @@ class TGA(CGA):
 
     elite: int = 1
 
-    __post_init__ = Algorithm.__post_init__  # Unlike CGA's, this elite may have any size.
+    def __post_init__(self) -> None:
+        Algorithm.__post_init__(self)  # Unlike CGA's, this elite may have any size.
 
     def step(self, batch: Batch, state: Population) -> Population:
         return ops.keep_elite(batch, self.elite, state, super().step(batch, state))

@@ -1,0 +1,1 @@
+"""Hydra's configs. docs/configuration.md describes the keys."""

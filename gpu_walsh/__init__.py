@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gpu_walsh.engine.black_box import Finished as Finished
+    from gpu_walsh.engine.black_box import Objective as Objective
     from gpu_walsh.engine.evaluate import evaluate as evaluate
     from gpu_walsh.engine.records import Runs as Runs
     from gpu_walsh.engine.schedule import run as run
@@ -19,7 +21,9 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that `gpu-walsh --help` and gpu_walsh.stats need none of the engine.
 _HOMES = {
+    "Finished": "engine.black_box",
     "InputError": "errors",
+    "Objective": "engine.black_box",
     "Pool": "problems.pool",
     "Runs": "engine.records",
     "decode": "genomes",

@@ -1,12 +1,15 @@
+import json
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from emulation import fake_cupy
 from hypothesis import settings
 
 from gpu_walsh import devices
+from gpu_walsh.command.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -33,3 +36,23 @@ def gpu(monkeypatch):
     devices._cuda.cache_clear()
     yield fake_cupy.state
     devices._cuda.cache_clear()
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs gpu-walsh in this process, in an empty folder, into the results folder `to`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(line, *more, to=None, figures=False):
+        arguments = [*line.split(), *more]
+        arguments += [f"hydra.{'sweep' if '-m' in arguments else 'run'}.dir={to}"] * bool(to)
+        monkeypatch.setattr(sys, "argv", ["gpu-walsh", *arguments, *["figures=false"] * (figures is False)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        summary = Path(to or "nowhere", "summary.json")
+        numbers = json.loads(summary.read_text()) if summary.exists() else None
+        return SimpleNamespace(status=stopped.value.code, out=out, text=" ".join(out.split()), err=err, summary=numbers)
+
+    return run

@@ -1,5 +1,11 @@
 """Definitions in plain Python, and a batch to call operators on."""
 
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 from scipy import stats
 
@@ -46,9 +52,36 @@ def fits(counts, shares):
     if counts[expected == 0].any():
         return False
     thin = expected < 10
-    counts, expected = np.append(counts[~thin], counts[thin].sum()), np.append(expected[~thin], expected[thin].sum())
+    counts, expected = (np.append(counts[~thin], counts[thin].sum()), np.append(expected[~thin], expected[thin].sum()))
     return stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-4
 
 
 def same_runs(a, b):
     return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in ARRAYS)
+
+
+def spawn(line, folder, *more, **environment):
+    """gpu-walsh in a process of its own."""
+    arguments = [Path(sys.executable).with_name("gpu-walsh"), *line.split(), *more]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen(arguments, cwd=folder, env=os.environ | environment, **pipes)
+
+
+def finish(process):
+    output = process.communicate(timeout=300)[0]
+    return process.returncode, output
+
+
+def records(folder):
+    """Every stored array of a finished experiment."""
+    stored = {}
+    for path in sorted(Path(folder, "records").iterdir()):
+        with np.load(path) as arrays:
+            stored[path.name] = {name: arrays[name].tobytes() for name in arrays}
+    return stored
+
+
+def numbers(summary, *names):
+    """Parts of a summary, without the problem's name and with rounding noise removed."""
+    entries = {name: [{k: v for k, v in entry.items() if k != "problem"} for entry in summary[name]] for name in names}
+    return json.loads(json.dumps(entries), parse_float=lambda text: float(f"{float(text):.9g}"))

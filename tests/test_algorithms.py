@@ -29,7 +29,9 @@ def papers_pool():
 @pytest.mark.parametrize(("algorithm", "expected"), SHARES, ids=lambda case: type(case).__name__)
 def test_shares_of_the_bound_on_the_papers_pool(papers_pool, algorithm, expected):
     runs = gw.run(algorithm, papers_pool, 7550)
-    shares = [runs.best_at(50 * (generations + 1)).sum() / papers_pool.bound.sum() for generations in (30, 50, 100, 150)]
+    shares = [
+        runs.best_at(50 * (generations + 1)).sum() / papers_pool.bound.sum() for generations in (30, 50, 100, 150)
+    ]
     assert shares == pytest.approx(expected, abs=0.005)
 
 
@@ -63,7 +65,9 @@ def test_median_evaluations_match_the_authors_programs(algorithm, pool, median, 
     assert np.median(hits) == pytest.approx(median, rel=tolerance) and np.isfinite(hits).mean() > 0.85
 
 
-@pytest.mark.parametrize(("algorithm", "median"), [(P3(), 147_876), (DSMGA2(400), 113_704), (DSMGA2TwoEdge(400), 109_268)])
+@pytest.mark.parametrize(
+    ("algorithm", "median"), [(P3(), 147_876), (DSMGA2(400), 113_704), (DSMGA2TwoEdge(400), 109_268)]
+)
 def test_median_evaluations_on_the_authors_nk_instances(shared_data, algorithm, median):
     pool = gw.read_pool(shared_data / "nk" / "s3-100")
     hits = gw.run(algorithm, pool, 10**7).first_hit(pool.optimum)

@@ -50,8 +50,6 @@ def test_the_fibers_expose_a_missing_barrier(gpu, monkeypatch):
     assert broken != whole
     monkeypatch.setattr(cuda, "cuda_source", lambda file: broken if file == "sample" else cuda_source(file))
 
-
-
     assert agreement.differences("cuda", EGA(), agreement.POOLS["nk"](2), 600)
 
 

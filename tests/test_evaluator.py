@@ -42,7 +42,9 @@ def test_packing_puts_bit_i_in_word_i_over_64(string):
 literals = st.integers(-70, 70).filter(bool) | st.sampled_from([1, -1, 2, -2])
 
 
-@given(st.lists(st.lists(st.lists(literals, max_size=6), max_size=12), min_size=1, max_size=3), st.integers(0, 2**70 - 1))
+@given(
+    st.lists(st.lists(st.lists(literals, max_size=6), max_size=12), min_size=1, max_size=3), st.integers(0, 2**70 - 1)
+)
 def test_clauses_and_their_expansion_equal_direct_evaluation(functions, x):
     pool = gw.Pool.from_clauses(functions, bits=70)
     expected = [satisfied(clauses, x) for clauses in functions]
@@ -50,7 +52,11 @@ def test_clauses_and_their_expansion_equal_direct_evaluation(functions, x):
     assert [walsh(*pool.terms(i), x) for i in range(len(pool))] == expected
 
 
-@given(st.lists(st.lists(st.integers(0, 69), unique=True, max_size=5), max_size=6), st.integers(0, 2**70 - 1), st.booleans())
+@given(
+    st.lists(st.lists(st.integers(0, 69), unique=True, max_size=5), max_size=6),
+    st.integers(0, 2**70 - 1),
+    st.booleans(),
+)
 def test_tables_and_their_expansion_equal_direct_evaluation(scopes, x, maximize):
     rng = random.Random(x)
     tables = [[rng.randrange(-99, 99) for _ in range(2 ** len(scope))] for scope in scopes]
@@ -73,7 +79,9 @@ def test_a_long_genome_with_many_terms():
 @pytest.mark.parametrize("functions", [1, 301])
 def test_threads_and_strided_input_change_nothing(functions):
     pool = gw.random_pool(functions)
-    genomes = np.random.default_rng(0).integers(0, 2**48, (functions, 2 * 300_000 // functions), dtype=np.uint64)[:, ::2]
+    genomes = np.random.default_rng(0).integers(0, 2**48, (functions, 2 * 300_000 // functions), dtype=np.uint64)[
+        :, ::2
+    ]
     last = pool.terms(functions - 1)
     assert gw.evaluate(pool, genomes)[-1, ::97].tolist() == [walsh(*last, int(x)) for x in genomes[-1, ::97]]
 
@@ -105,7 +113,13 @@ def test_bad_terms_are_refused(masks, weights, bits, message):
 
 @pytest.mark.parametrize(
     "genomes",
-    [np.zeros((3, 5), np.uint64), np.zeros((2, 5)), np.zeros((2, 5, 48), np.uint8), np.zeros(2, np.uint64), [[0.5], [1]]],
+    [
+        np.zeros((3, 5), np.uint64),
+        np.zeros((2, 5)),
+        np.zeros((2, 5, 48), np.uint8),
+        np.zeros(2, np.uint64),
+        [[0.5], [1]],
+    ],
 )
 def test_bad_genomes_are_refused(genomes):
     with pytest.raises(gw.InputError, match="genomes must be"):

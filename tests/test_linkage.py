@@ -40,7 +40,9 @@ def test_the_tree_equals_scipys_average_linkage(bits):
     alone = [entropy(joint(strings, a, a)) for a in range(bits)]
     pairs = [(a, b) for a in range(bits) for b in range(a + 1, bits)]
     nodes = [1 << a for a in range(bits)]
-    for left, right, *_ in hierarchy.average([2 - (alone[a] + alone[b]) / entropy(joint(strings, a, b)) for a, b in pairs]):
+    for left, right, *_ in hierarchy.average(
+        [2 - (alone[a] + alone[b]) / entropy(joint(strings, a, b)) for a, b in pairs]
+    ):
         nodes.append(nodes[int(left)] | nodes[int(right)])
     clusters = pyramid_of(strings)[2]
     assert sorted(clusters) == sorted(nodes[:-1])

@@ -42,7 +42,11 @@ def test_masks_are_distinct_even_where_there_are_few():
     assert np.diff(pool.term_start).max() == 15
 
 
-@given(st.integers(1, 9), st.lists(st.tuples(st.integers(0, 511), st.integers(-50, 50)), max_size=14), st.sampled_from([0, 60]))
+@given(
+    st.integers(1, 9),
+    st.lists(st.tuples(st.integers(0, 511), st.integers(-50, 50)), max_size=14),
+    st.sampled_from([0, 60]),
+)
 def test_the_optimum_equals_brute_force(width, terms, shift):
     """The genome is too long for the exhaustive search, so this is the elimination's answer."""
     masks, weights = [mask % 2**width for mask, _ in terms], [weight for _, weight in terms]

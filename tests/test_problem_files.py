@@ -96,7 +96,12 @@ def test_written_terms_read_back_as_the_same_function(tmp_path, generator):
 
 
 def test_a_folder_holds_instances_of_different_sizes_in_natural_order(tmp_path):
-    for name, content in {"f10.cnf": "p cnf 100 1\n100 0\n", "f9.cnf": CLEAN, "README.md": "notes", ".DS_Store": "\0"}.items():
+    for name, content in {
+        "f10.cnf": "p cnf 100 1\n100 0\n",
+        "f9.cnf": CLEAN,
+        "README.md": "notes",
+        ".DS_Store": "\0",
+    }.items():
         (tmp_path / name).write_text(content)
     pool = gw.read_pool(tmp_path, "satisfiable")
     assert (pool.names.tolist(), pool.bits.tolist()) == (["f9.cnf", "f10.cnf"], [5, 100])

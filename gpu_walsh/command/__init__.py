@@ -1,0 +1,1 @@
+"""The `gpu-walsh` command: the only layer that knows Hydra."""

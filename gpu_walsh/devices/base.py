@@ -136,8 +136,8 @@ def _check(signature: Signature, arguments: dict[str, Any]) -> _Plan:
     offsets, end = [], 0
     for p in signature.scratch:
         offsets.append(end)
-        size = p.dtype.itemsize * math.prod(sizes.get(size, size) for size in p.shape)
-        end += -(-size // ALIGNMENT) * ALIGNMENT
+        length = p.dtype.itemsize * math.prod(size if isinstance(size, int) else sizes[size] for size in p.shape)
+        end += -(-length // ALIGNMENT) * ALIGNMENT
     if end > _MOST_SCRATCH:
         raise InputError(f"{signature.name} needs over 2 GiB for one run. Use a shorter genome or fewer rows.")
     return _Plan(sizes.get("runs", -1), end, [sizes[n] for n in signature.integers if n != "stream"], offsets)

@@ -54,5 +54,5 @@ def default_label(algorithm: object) -> str:
 def check_algorithm(algorithm: object, label: str) -> None:
     if isinstance(algorithm, type):
         raise InputError(f"Pass an algorithm, not its class: {algorithm.__name__}().")
-    if not all(callable(getattr(algorithm, method, None)) for method in ("start", "step")):
-        raise InputError(f"{label} is not an algorithm: it needs start(batch) and step(batch, state).")
+    if not (hasattr(algorithm, "optimize") or (hasattr(algorithm, "start") and hasattr(algorithm, "step"))):
+        raise InputError(f"{label} is not an algorithm: it needs start(batch) and step(batch, state), or optimize(f).")

@@ -47,7 +47,9 @@ class Batch:
 
     def _bind(self) -> None:
         self._filled: dict[tuple[float, type], Array] = {}
-        self.ledger = self.device.bundle("Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log))
+        self.ledger = self.device.bundle(
+            "Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log)
+        )
 
     @property
     def spent(self) -> Array:

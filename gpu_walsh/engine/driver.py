@@ -1,7 +1,9 @@
 """Drives one batch from start to end. It owns the budget, the records and the stopping."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,12 @@ import numpy as np
 
 from gpu_walsh import hashing, ragged
 from gpu_walsh.devices.base import Device, TensorError
-from gpu_walsh.engine.algorithm import Algorithm
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.records import Runs
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.state import checked_size, map_arrays
 from gpu_walsh.errors import InputError
+from gpu_walsh.problems.fixed_point import threshold
 from gpu_walsh.problems.pool import Pool
 
 _LOG_ROWS_PER_RUN = 24
@@ -27,7 +29,8 @@ class Task:
     """Runs of one algorithm: run i is repeat `repeats[i]` on the pool's function `functions[i]`."""
 
     label: str
-    algorithm: Algorithm
+    algorithm: Any
+    """An Algorithm or a BlackBox."""
     functions: np.ndarray
     repeats: np.ndarray
 
@@ -36,6 +39,11 @@ class Task:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Task":
         return replace(self, functions=self.functions[rows], repeats=self.repeats[rows])
+
+    def keys(self, setting: "Setting") -> np.ndarray:
+        """Each run's random numbers follow from the seed, the label, the instance and the repeat."""
+        root = hashing.root_key(setting.seed, f"run/{self.label}")
+        return hashing.draw(hashing.draw(root, setting.pool.instances[self.functions]), self.repeats)
 
 
 @dataclass(frozen=True)
@@ -46,12 +54,28 @@ class Setting:
     device: Device
     seed: int
     budget: int
-    thresholds: np.ndarray
-    """For each function, the fitness at which a run stops."""
+    targets: np.ndarray
+    """For each function, the value at which a run stops; NaN for none."""
 
 
 class _LogFull(Exception):
     pass
+
+
+@contextmanager
+def named_failure(label: str) -> Iterator[None]:
+    """A fault in an algorithm's code is reported under its name, with the line."""
+    try:
+        yield
+    except (MemoryError, CancelledError, _LogFull):
+        raise
+    except Exception as error:
+        if isinstance(error, InputError) and not isinstance(error, TensorError):
+            raise
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name in ("start", "step", "optimize")]
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        kind = "" if isinstance(error, TensorError) else f"{type(error).__name__}: "
+        raise InputError(f"Algorithm {label}{place}: {kind}{error}") from error
 
 
 def drive(task: Task, setting: Setting, report: Callable[[float, int], None]) -> Runs:
@@ -59,7 +83,7 @@ def drive(task: Task, setting: Setting, report: Callable[[float, int], None]) ->
     capacity = len(task) * (_LOG_ROWS_PER_RUN + int(setting.pool.bits[task.functions[0]]) // 2) + 1024
     while True:
         try:
-            with setting.device.active():
+            with setting.device.active(), named_failure(task.label):
                 return _Drive(task, setting, capacity, report).run()
         except _LogFull as full:  # Results are deterministic, so starting again loses only time.
             capacity = 4 * full.args[0]
@@ -69,14 +93,14 @@ class _Drive:
     def __init__(self, task: Task, setting: Setting, capacity: int, report: Callable[[float, int], None]) -> None:
         pool, device = setting.pool, setting.device
         self.task, self.setting, self.report, self.host = task, setting, report, device.to_host
-        by_instance = hashing.draw(hashing.root_key(setting.seed, f"run/{task.label}"), pool.instances[task.functions])
+        self.thresholds = threshold(setting.targets[task.functions], pool.scale[task.functions])
         self.batch = Batch(
             device,
             Resident.of(pool, device),
             bits=int(pool.bits[task.functions[0]]),
             functions=task.functions,
-            keys=hashing.draw(by_instance, task.repeats),
-            targets=setting.thresholds[task.functions],
+            keys=task.keys(setting),
+            targets=self.thresholds,
             budget=setting.budget,
             capacity=capacity,
         )
@@ -84,7 +108,7 @@ class _Drive:
 
     def run(self) -> Runs:
         batch, algorithm = self.batch, self.task.algorithm
-        state = self._call(algorithm.start, batch)
+        state = algorithm.start(batch)
         steps, idle, dropped, before = 1, 0, 0, np.zeros(batch.runs, np.int64)
         memory_limit = batch.device.memory_limit()
         while True:
@@ -92,11 +116,11 @@ class _Drive:
             left = self.host(batch.books["limit"]) - spent
             going = np.flatnonzero(left)
             self._check_log()
-            self.report(len(self.task) - left.sum(dtype=float) / self.setting.budget, dropped + int(spent.sum()))
+            self.report(len(self.task) - float(left.sum(dtype=float)) / self.setting.budget, dropped + int(spent.sum()))
             if not len(going):
                 self._close_books()
                 return self._records()
-            if self._call(checked_size, state, batch) > memory_limit and len(self.task) > 1:
+            if checked_size(state, batch) > memory_limit and len(self.task) > 1:
                 raise MemoryError
 
             # The books are read about every 1,000 evaluations a run, and no later than the budget's end.
@@ -114,21 +138,7 @@ class _Drive:
                 batch.keep(rows)
             for _ in range(steps):
                 batch.next_step()
-                state = self._call(algorithm.step, batch, state)
-
-    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        """A fault in an algorithm's code is reported under its name, with the line."""
-        try:
-            return method(*arguments)
-        except MemoryError:
-            raise
-        except Exception as error:
-            if isinstance(error, InputError) and not isinstance(error, TensorError):
-                raise
-            frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name in ("start", "step")]
-            place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-            kind = "" if isinstance(error, TensorError) else f"{type(error).__name__}: "
-            raise InputError(f"Algorithm {self.task.label}{place}: {kind}{error}") from error
+                state = algorithm.step(batch, state)
 
     def _check_log(self) -> None:
         logged = int(self.host(self.batch.logged)[0])
@@ -155,7 +165,7 @@ class _Drive:
             instance=pool.instances[task.functions],
             repeat=task.repeats,
             spent=spent,
-            converged=(spent < self.setting.budget) & (self.final["best"] > self.setting.thresholds[task.functions]),
+            converged=(spent < self.setting.budget) & (self.final["best"] > self.thresholds),
             genome=self.final["champion"],
             start=ragged.starts(counts),
             evaluation=log[order, 1],

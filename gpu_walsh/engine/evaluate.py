@@ -28,7 +28,12 @@ def _as_tensor(pool: Pool, genomes: Any, device: Device) -> Array:
     except (OverflowError, TypeError, ValueError):
         raise InputError("genomes must be 64-bit words. gpu_walsh.pack makes them from 0/1 values.") from None
     shape = array.shape if array.ndim != 2 else (*array.shape, 1)
-    if array.dtype.kind not in "ui" or array.dtype.itemsize < 4 or shape[::2] != (len(pool), pool.words) or len(shape) != 3:
+    if (
+        array.dtype.kind not in "ui"
+        or array.dtype.itemsize < 4
+        or shape[::2] != (len(pool), pool.words)
+        or len(shape) != 3
+    ):
         raise InputError(
             f"genomes must be uint64[{len(pool)}, n, {pool.words}] for this pool, not "
             f"{array.dtype}{list(array.shape)}. gpu_walsh.pack makes words from 0/1 values."

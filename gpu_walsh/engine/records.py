@@ -85,10 +85,14 @@ class Runs:
         parts = sorted(parts, key=lambda part: (*part.instance[:1], *part.repeat[:1]))
         words = max(part.genome.shape[1] for part in parts)
         names = (*_PER_RUN, "evaluation", "value")
-        joined = parts[0] if len(parts) == 1 else replace(
-            parts[0],
-            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},  # type: ignore[arg-type]
-            genome=np.concatenate([widen(part.genome, words) for part in parts]),
-            start=ragged.join([part.start for part in parts]),
+        joined = (
+            parts[0]
+            if len(parts) == 1
+            else replace(
+                parts[0],
+                **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},  # type: ignore[arg-type]
+                genome=np.concatenate([widen(part.genome, words) for part in parts]),
+                start=ragged.join([part.start for part in parts]),
+            )
         )
         return joined.take(np.lexsort((joined.repeat, joined.instance)))

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from gpu_walsh.devices import Device, get_device
 from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, default_label
+from gpu_walsh.engine.black_box import BlackBox, drive_black_box
 from gpu_walsh.engine.driver import Setting, Task, drive
 from gpu_walsh.engine.records import Runs
 from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.problems.fixed_point import threshold
 from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
 
 MAX_BUDGET = 10**12
@@ -24,6 +24,8 @@ Progress = Callable[[float, int], None]
 
 def _batch_size(task: Task, bits: int, setting: Setting) -> int:
     device = setting.device
+    if hasattr(task.algorithm, "optimize"):
+        return max(1, 2**18 // setting.budget)
     footprint = getattr(type(task.algorithm), "footprint", Algorithm.footprint)(task.algorithm, bits)
     with device.active():
         fits = device.memory_limit() // (8 * footprint)
@@ -62,7 +64,7 @@ def run_batches(
 
         if len(task) <= ceilings.get(task.label, len(task)):
             try:
-                return drive(task, setting, report)
+                return (drive_black_box if hasattr(task.algorithm, "optimize") else drive)(task, setting, report)
             except MemoryError:
                 if len(task) == 1:
                     raise InputError(
@@ -83,9 +85,9 @@ def run_batches(
             threads.shutdown(cancel_futures=True)
 
 
-def whole_task(label: str, algorithm: Algorithm, functions: int, repeats: int) -> Task:
+def whole_task(label: str, algorithm: Algorithm | BlackBox, functions: int, repeats: range) -> Task:
     check_algorithm(algorithm, label)
-    return Task(label, algorithm, np.repeat(np.arange(functions), repeats), np.tile(np.arange(repeats), functions))
+    return Task(label, algorithm, np.repeat(np.arange(functions), len(repeats)), np.tile(repeats, functions))
 
 
 def certain_optimum(pool: Pool) -> np.ndarray:
@@ -94,7 +96,7 @@ def certain_optimum(pool: Pool) -> np.ndarray:
 
 
 def run(
-    algorithm: Algorithm,
+    algorithm: Algorithm | BlackBox,
     pool: Pool,
     evaluations: int = 7_550,
     *,
@@ -113,7 +115,7 @@ def run(
     `device`, `batch` or `threads`.
     """
     repeats = whole_number("repeats", repeats, 1, min(MAX_REPEATS, MAX_FUNCTIONS // len(pool)))
-    task = whole_task(label or default_label(algorithm), algorithm, len(pool), repeats)
+    task = whole_task(label or default_label(algorithm), algorithm, len(pool), range(repeats))
     budget = whole_number("evaluations", evaluations, 1, MAX_BUDGET)
     size = None if batch is None else whole_number("batch", batch, 1, MAX_FUNCTIONS)
     try:
@@ -121,5 +123,5 @@ def run(
         goals = certain_optimum(pool) if optimum else np.broadcast_to(np.array(target, float), len(pool))
     except ValueError:
         raise InputError('target must be "optimum", None, one number or one per function.') from None
-    setting = Setting(pool, get_device(device, threads), seed, budget, threshold(goals, pool.scale))
+    setting = Setting(pool, get_device(device, threads), seed, budget, goals)
     return Runs.concatenate(list(run_batches([task], setting, size)))

@@ -34,5 +34,5 @@ def read_nk(lines: Lines) -> Pool:
     if len(set(layout)) < bits:
         raise lines.fault(f"the permutation must hold each of 0 to {bits - 1} once")
     pool = nk_pool(tables.reshape(1, count, -1), np.array([layout]), step)
-    # A maximum that the tables contradict is kept as stated, and the report then says so.
+    # A maximum that the tables contradict is kept, labelled as stated. A run that beats it is reported.
     return pool if abs(pool.given[0] - stated) <= _AGREEMENT else pool.with_optimum(stated)

@@ -13,16 +13,10 @@ from gpu_walsh.errors import InputError, real_number
 from gpu_walsh.formats.dimacs import read_dimacs
 from gpu_walsh.formats.nk_file import read_nk
 from gpu_walsh.formats.terms_file import KEYWORDS, read_terms
-from gpu_walsh.formats.text import Lines, fault
+from gpu_walsh.formats.text import Lines, fault, natural_order
 from gpu_walsh.problems.pool import Kind, Pool
 
 _NOTES = re.compile(r"(\.|readme|licen[cs]e|sources|thumbs\.db|desktop\.ini).*|.*\.(md|pdf|html)", re.IGNORECASE)
-
-
-def natural_order(name: object) -> tuple[list[str | int], str]:
-    """A sort key under which uf-9 comes before uf-10."""
-    parts = re.split(r"([0-9]{1,18})", str(name))
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], str(name)
 
 
 def _find(path: str) -> list[Path]:
@@ -53,7 +47,8 @@ def _read(path: Path) -> Pool:
         reader = read_nk
     else:
         raise lines.fault(
-            "not a problem file. DIMACS starts with 'p cnf', an NK file with 'BITS K STEP', and a list of terms with 'bits N'"
+            "not a problem file. DIMACS starts with 'p cnf', "
+            "an NK file with 'BITS K STEP', and a list of terms with 'bits N'"
         )
     try:
         return reader(Lines(path))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gpu_walsh.formats.atomic import writing
 from gpu_walsh.formats.text import Lines
 from gpu_walsh.genomes import MAX_BITS
 from gpu_walsh.problems.builders import term_pool
@@ -48,7 +49,9 @@ def read_terms(lines: Lines) -> Pool:
             variables.extend(term)
             ends.append(len(variables))
     if promised not in (None, len(weights)):
-        raise lines.fault(f"the header promises {promised:,} terms, but there are {len(weights):,}. Is the file cut off?")
+        raise lines.fault(
+            f"the header promises {promised:,} terms, but there are {len(weights):,}. Is the file cut off?"
+        )
     if not bits or (not weights and promised is None):
         raise lines.fault("there are no terms. After 'bits N', give one a line: a weight, then its variables")
     start = np.array([0, len(weights)])
@@ -69,4 +72,5 @@ def write_terms(pool: Pool, function: int, path: str | Path) -> None:
             tokens.append(str((mask & -mask).bit_length() - 1))
             mask &= mask - 1
         lines.append(" ".join(tokens))
-    Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    with writing(Path(path)) as file:
+        file.write("\n".join(lines) + "\n")

@@ -4,6 +4,8 @@ import bz2
 import gzip
 import lzma
 import math
+import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,8 +18,14 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.ope
 _LONGEST_LINE = 2**26
 
 
+def natural_order(name: object) -> tuple[list[str | int], str]:
+    """A sort key under which uf-9 comes before uf-10."""
+    parts = re.split(r"([0-9]{1,18})", str(name))
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], str(name)
+
+
 def fault(file: object, line: int | None, problem: str) -> InputError:
-    return InputError(f"{file}{f', line {line}' if line else ''}: {problem.rstrip('.')}.")
+    return InputError(f"{file}{f', line {line}' if line else ''}: {problem}{'.' * (problem[-1] not in '.?')}")
 
 
 @contextmanager
@@ -27,7 +35,7 @@ def reading(file: object, line: Callable[[], int | None] = lambda: None) -> Iter
         yield
     except UnicodeDecodeError:
         raise fault(file, None, "this is not UTF-8 text. Save it as UTF-8") from None
-    except (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile):
+    except (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile):
         raise fault(file, line(), "the compressed data is cut off or damaged. Fetch the file again") from None
     except OSError as error:
         raise fault(file, None, f"cannot be read ({error.strerror or error})") from None
@@ -42,7 +50,10 @@ class Lines:
     def __iter__(self) -> Iterator[list[str]]:
         opener = COMPRESSIONS.get(self.path.suffix.lower(), open)
         # Only comments can hold anything but ASCII, so their encoding does not matter.
-        with reading(self.path, lambda: self.number), opener(self.path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with (
+            reading(self.path, lambda: self.number),
+            opener(self.path, "rt", encoding="utf-8-sig", errors="replace") as file,
+        ):
             yield from self._tokens(file)
 
     def _tokens(self, file: IO[str]) -> Iterator[list[str]]:

@@ -10,10 +10,13 @@ _MOST_ROWS = 8 * MAX_POPULATION
 
 def rows_and_words(batch: Batch, genomes: Array, bits: int | None = None) -> tuple[int, int]:
     """The shape of a genome tensor that has room for `bits` bits, by default the problem's."""
-    shape, words = getattr(genomes, "shape", ()), words_for(bits or batch.bits)
+    shape: tuple[int, ...] = getattr(genomes, "shape", ())
+    words = words_for(bits or batch.bits)
     if len(shape) != 3 or shape[0] != batch.runs or not 0 < shape[1] <= _MOST_ROWS or shape[2] < words:
         found = f"{genomes.dtype}{list(shape)}" if shape else f"a {type(genomes).__name__}"
-        raise TensorError(f"genomes must be uint64[runs, rows, words] = [{batch.runs}, 1 or more, {words}], not {found}.")
+        raise TensorError(
+            f"genomes must be uint64[runs, rows, words] = [{batch.runs}, 1 or more, {words}], not {found}."
+        )
     return shape[1], shape[2]
 
 

@@ -17,7 +17,9 @@ MAX_MODEL_BITS = 16_384
 def logarithms(batch: Batch, most: int) -> Array:
     """log2(c) · 2^30 for counts up to `most`. Kernels look these up, so that both devices round alike."""
     if batch.bits > MAX_MODEL_BITS:
-        raise InputError(f"Linkage models take up to {MAX_MODEL_BITS:,} bits, not {batch.bits:,}. Use another algorithm.")
+        raise InputError(
+            f"Linkage models take up to {MAX_MODEL_BITS:,} bits, not {batch.bits:,}. Use another algorithm."
+        )
     return batch.constant(
         ("logarithms", most), lambda: np.rint(np.log2(np.arange(most + 1).clip(1)) * 2**30).astype(np.int64)
     )
@@ -28,7 +30,9 @@ def mutual_information(batch: Batch, genomes: Array) -> Array:
     rows = plain_rows(batch, genomes)
     logs = logarithms(batch, rows)
     edges = batch.xp.empty((batch.runs, 2, batch.bits, batch.bits), np.int32)
-    batch.device.launch("linkage", "information", genomes=dense(batch, genomes), logs=logs, edges=edges, chunks=words_for(rows))
+    batch.device.launch(
+        "linkage", "information", genomes=dense(batch, genomes), logs=logs, edges=edges, chunks=words_for(rows)
+    )
     return edges
 
 

@@ -19,7 +19,9 @@ class Population(NamedTuple):
 
 
 def empty_population(batch: Batch, rows: int, words: int) -> Population:
-    return Population(batch.xp.empty((batch.runs, rows, words), np.uint64), batch.xp.empty((batch.runs, rows), np.int64))
+    return Population(
+        batch.xp.empty((batch.runs, rows, words), np.uint64), batch.xp.empty((batch.runs, rows), np.int64)
+    )
 
 
 def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> Population:

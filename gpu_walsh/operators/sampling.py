@@ -27,7 +27,9 @@ def frequencies(batch: Batch, genomes: Array, weights: Array | None = None) -> A
     if weights is None:
         weights = batch.xp.ones((batch.runs, rows), np.uint32)
     shares = batch.xp.empty((batch.runs, batch.bits), np.float64)
-    batch.device.launch("sample", "frequencies", weights=dense(batch, weights), genomes=dense(batch, genomes), shares=shares)
+    batch.device.launch(
+        "sample", "frequencies", weights=dense(batch, weights), genomes=dense(batch, genomes), shares=shares
+    )
     return shares
 
 

@@ -20,7 +20,9 @@ def roulette(batch: Batch, genomes: Array, weights: Array, count: int | None = N
     """Rows drawn with replacement. `weights` is uint32[runs, rows], and each run's total is under 2^31."""
     rows, words = rows_and_words(batch, genomes)
     chosen = batch.xp.empty((batch.runs, rows if count is None else row_count(count), words), np.uint64)
-    batch.launch_random("select", "roulette", weights=dense(batch, weights), genomes=dense(batch, genomes), chosen=chosen)
+    batch.launch_random(
+        "select", "roulette", weights=dense(batch, weights), genomes=dense(batch, genomes), chosen=chosen
+    )
     return chosen
 
 

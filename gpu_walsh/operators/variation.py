@@ -75,7 +75,12 @@ def _poisson_thresholds() -> np.ndarray:
 
 
 def mutate(
-    batch: Batch, genomes: Array, probability: float | Array, *, count: int | Array | None = None, bits: int | None = None
+    batch: Batch,
+    genomes: Array,
+    probability: float | Array,
+    *,
+    count: int | Array | None = None,
+    bits: int | None = None,
 ) -> Array:
     """Flip each bit with this probability, independently. Rows past `count` and bits past `bits` stay."""
     rows, words = rows_and_words(batch, genomes, bits)

@@ -177,7 +177,9 @@ def from_terms(masks: Iterable[Iterable[int]], weights: Iterable[ArrayLike], bit
     start, flat = _flatten("masks", masks)
     lengths = _lengths(bits, len(start) - 1)
     flat = _integers("masks", flat)
-    for function, mask, length in zip(ragged.owners(start), flat, np.repeat(lengths, np.diff(start)).tolist(), strict=True):
+    for function, mask, length in zip(
+        ragged.owners(start), flat, np.repeat(lengths, np.diff(start)).tolist(), strict=True
+    ):
         if mask >> length:
             raise InputError(
                 f"Function {function} has the mask {mask:#x}, which does not fit a genome of {length} bits. "
@@ -226,7 +228,9 @@ def from_tables(
                 f"Give up to {MAX_ORDER} distinct variables from 0 to {lengths[function] - 1}."
             )
         if len(table) != 2 ** len(scope):
-            raise InputError(f"Function {function}'s table over {scope} needs {2 ** len(scope)} values, not {len(table)}.")
+            raise InputError(
+                f"Function {function}'s table over {scope} needs {2 ** len(scope)} values, not {len(table)}."
+            )
     link_start = ragged.starts([len(scope) for scope in scopes])
     linked = np.fromiter(chain.from_iterable(scopes), np.int32)
     return table_pool(lengths, start, link_start, linked, np.concatenate([np.zeros(0), *entries]), maximize)

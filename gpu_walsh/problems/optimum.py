@@ -67,7 +67,7 @@ def _minimise(masks: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nd
     count, words, functions = masks.shape
     rows, pivots = _eliminate(masks)
     reduced, recipes = rows[:, :words], rows[:, words:]
-    dependent = ~pivots.any(axis=1)
+    dependent = np.bitwise_or.reduce(pivots, axis=1) == 0
     constraints = dependent.sum(axis=0)
 
     odd = weights > 0  # The parity that makes each term negative.

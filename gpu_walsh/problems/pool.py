@@ -133,7 +133,7 @@ class Pool:
 
     def __getitem__(self, which: int | slice | ArrayLike) -> Pool:
         """Some of the functions. Runs on them give the same results as in the whole pool."""
-        rows = np.atleast_1d(np.arange(len(self))[which])  # type: ignore[index]
+        rows = np.atleast_1d(self._positions[which])  # type: ignore[index]
         term_start, terms = ragged.take(self.term_start, rows)
         factor_start, factors = ragged.take(self.factor_start, rows)
         link_start, links = ragged.take(self.link_start, factors)
@@ -149,6 +149,10 @@ class Pool:
             value_start=value_start,
             values=self.values[values],
         )
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        return np.arange(len(self))
 
     @property
     def maximize(self) -> bool:

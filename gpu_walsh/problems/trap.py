@@ -27,7 +27,9 @@ class Trap(Generator):
         self.k = whole_number("problem.k", self.k, 1, 10)
         self.bits = whole_number("problem.bits", self.bits, self.k, MAX_BITS)
         if self.bits % self.k:
-            raise InputError(f"problem.bits must be a multiple of the block size {self.k}: try {self.bits // self.k * self.k}.")
+            raise InputError(
+                f"problem.bits must be a multiple of the block size {self.k}: try {self.bits // self.k * self.k}."
+            )
 
     @property
     def size(self) -> int:

@@ -14,7 +14,18 @@ from gpu_walsh.devices.compiler import build
 state = SimpleNamespace(backwards=False, gpus=2, current=0, launched=set(), reads=0, largest=2**40)
 
 # Only what CuPy is known to have, so that using anything else is a decision.
-_FUNCTIONS = {"arange", "ascontiguousarray", "clip", "concatenate", "full", "ones", "rint", "where", "zeros", "zeros_like"}
+_FUNCTIONS = {
+    "arange",
+    "ascontiguousarray",
+    "clip",
+    "concatenate",
+    "full",
+    "ones",
+    "rint",
+    "where",
+    "zeros",
+    "zeros_like",
+}
 _METHODS = {"all", "any", "astype", "copy", "max", "min", "reshape", "sum"}
 
 

@@ -1,0 +1,3 @@
+one_plus_one:
+  _target_: gpu_walsh.algorithms.OnePlusOne
+  mutation: null  # 1 / bits

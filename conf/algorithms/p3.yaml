@@ -1,0 +1,2 @@
+p3:
+  _target_: gpu_walsh.algorithms.P3

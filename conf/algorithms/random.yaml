@@ -1,0 +1,2 @@
+random:
+  _target_: gpu_walsh.algorithms.Random

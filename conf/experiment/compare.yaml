@@ -1,0 +1,8 @@
+# @package _global_
+experiment: compare
+budget: 1000000
+target: null  # the optimum
+deadline: null  # the three presets
+baseline: null  # the target
+total_budget: null  # 1e9
+pilots: null  # enough for the presets

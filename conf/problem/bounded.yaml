@@ -1,0 +1,4 @@
+_target_: gpu_walsh.problems.Bounded
+bits: 48
+order: 3
+terms: null  # as many as bits

@@ -1,0 +1,3 @@
+_target_: gpu_walsh.problems.MaxSat
+bits: 50
+ratio: 4.27

@@ -1,0 +1,7 @@
+defaults:
+  - maxsat
+  - _self_
+
+bits: 75
+path: null  # files to use in place of generated instances
+optimum: satisfiable

@@ -1,0 +1,4 @@
+_target_: gpu_walsh.problems.Trap
+bits: 100
+k: 5
+shuffle: false

@@ -1,0 +1,3 @@
+_target_: gpu_walsh.problems.Walsh
+bits: 48
+terms: 48  # at most

@@ -1,0 +1,66 @@
+"""The entry point. It imports little, so that --help is instant, and turns failures into short messages."""
+
+import os
+import sys
+
+from gpu_walsh.errors import InputError
+
+HELP = """\
+gpu-walsh: which genetic algorithm is better, by how much, and how sure you can be
+
+Characterize algorithms on random Walsh polynomials
+  gpu-walsh
+  gpu-walsh algorithms=[vga,sga,random] functions=122516 generations=[30,150]
+
+Compare them by the evaluations that they need to reach the optimum
+  gpu-walsh experiment=compare problem=maxsat algorithms=[p3,dsmga2] budget=1e6
+  gpu-walsh experiment=compare problem=files problem.path=uf100/ \\
+      problem.optimum=satisfiable algorithms=[p3]
+
+Analyze a results folder, a sweep, a CSV table or IOHprofiler logs
+  gpu-walsh experiment=analyze input=runs.csv
+
+Sweep settings, and add your own algorithm from mine.py
+  gpu-walsh -m algorithms.vga.mutation=0.001,0.005,0.02 seed=0,1,2
+  gpu-walsh +algorithms.mine._target_=mine.MyGA
+
+Common keys
+  algorithms     cga tga ega sga vga rhc random one_plus_one umda
+                 p3 fast_p3 dsmga2 dsmga2_two_edge
+  problem        walsh bounded maxsat nk trap files; then problem.bits=N
+  functions, repeats, generations, budget, seed
+  device         auto, cpu, cuda or cuda:N
+  export         [csv,ioh,latex,terms]
+  launcher       joblib or slurm, for sweeps
+  hydra.run.dir  the results folder; name it again to resume
+
+--cfg job shows every key, and --hydra-help shows Hydra's own flags.
+In zsh, quote an argument that has brackets.
+"""
+
+
+def main() -> None:
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        print(HELP, end="")
+        return
+    if "--version" in sys.argv[1:]:
+        from importlib.metadata import version
+
+        print(f"gpu-walsh {version('gpu-walsh')}")
+        return
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # The package's own threads do the parallel work. A second pool only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        from gpu_walsh.command.launch import launch
+
+        sys.exit(launch())
+    except KeyboardInterrupt as interrupt:
+        print(f"\nInterrupted. {interrupt}".rstrip(), file=sys.stderr)
+        sys.exit(130)
+    except (InputError, OSError, MemoryError) as error:
+        from gpu_walsh.command.messages import explain
+        from gpu_walsh.reports.console import say
+
+        say(f"Error: {explain(error)}")
+        sys.exit(1)

@@ -1,0 +1,109 @@
+"""Optimisers that ask for one point at a time, on the same instances and with the same books."""
+
+import threading
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpu_walsh import ragged
+from gpu_walsh.devices import get_device
+from gpu_walsh.engine.driver import Setting, Task, named_failure
+from gpu_walsh.engine.records import Runs
+from gpu_walsh.engine.resident import Resident
+from gpu_walsh.errors import InputError
+from gpu_walsh.problems.pool import Pool
+
+_one_at_a_time = threading.Lock()  # Such libraries often seed a global generator.
+
+
+class Finished(BaseException):
+    """Raised by an Objective once its run is over. It is no Exception, so that libraries let it through."""
+
+
+class Objective:
+    """One function of a pool as f(x), where x is a sequence of `bits` zeros and ones. It counts each call.
+
+    Values are in the problem's own units: see `maximize`. After `budget` calls, or once `target` has been
+    reached, a call raises Finished.
+    """
+
+    def __init__(
+        self, pool: Pool, function: int = 0, budget: float = np.inf, target: float = np.nan, seed: int = 0
+    ) -> None:
+        self.bits, self.maximize = int(pool.bits[function]), pool.maximize
+        self.budget, self.target = budget, target
+        self.seed = seed
+        """For the optimiser's random numbers: under 2^32, and different for each run."""
+        self.evaluations = 0
+        self.improvements: list[tuple[int, float]] = []
+        self._device = get_device("cpu")
+        resident, row = Resident.of(pool, self._device), [function]
+        self._genome, self._found = np.zeros((1, 1, pool.words), np.uint64), np.zeros((1, 1))
+        self._bytes = self._genome.view(np.uint8).ravel()[: (self.bits + 7) // 8]
+        self._arguments = {
+            "problem": resident.problem,
+            "function": resident.functions[row],
+            "scale": resident.scale[row],
+        }
+        self.genome = self._genome[0, 0].copy()
+        """The best string so far, as words."""
+
+    def _reaches(self, value: float, goal: float) -> bool:
+        return value >= goal if self.maximize else value <= goal
+
+    @property
+    def finished(self) -> bool:
+        return self.evaluations >= self.budget or any(self._reaches(v, self.target) for _, v in self.improvements[-1:])
+
+    def __call__(self, x: ArrayLike) -> float:
+        if self.finished:
+            raise Finished
+        string = np.asarray(x)
+        ones = string == 1
+        if string.shape != (self.bits,) or np.count_nonzero(ones) != np.count_nonzero(string):
+            raise ValueError(f"f(x) needs x as {self.bits} zeros and ones, not {str(x)[:60]}.")
+        self._bytes[:] = np.packbits(ones, bitorder="little")
+        self._device.launch("evaluate", "values", genomes=self._genome, found=self._found, **self._arguments)
+        value = self._found.item()
+        self.evaluations += 1
+        if not self.improvements or not self._reaches(self.improvements[-1][1], value):
+            self.improvements.append((self.evaluations, value))
+            self.genome = self._genome[0, 0].copy()
+        return value
+
+
+class BlackBox(Protocol):
+    def optimize(self, f: Objective) -> object:
+        """Call f until it raises Finished. Returning sooner counts as converging."""
+
+
+def drive_black_box(task: Task, setting: Setting, report: Callable[[float, int], None]) -> Runs:
+    objectives: list[Objective] = []
+    spent = 0
+    for function, key in zip(task.functions.tolist(), task.keys(setting).tolist(), strict=True):
+        f = Objective(setting.pool, function, setting.budget, setting.targets[function], key >> 32)
+        with _one_at_a_time, named_failure(task.label):
+            try:
+                report(len(objectives), spent)
+                task.algorithm.optimize(f)
+            except Finished:
+                pass
+        if not f.evaluations:
+            raise InputError(f"Algorithm {task.label} evaluates nothing. Call f(x) in its optimize.")
+        objectives.append(f)
+        spent += f.evaluations
+    report(len(task), spent)
+    return Runs(
+        label=task.label,
+        maximize=setting.pool.maximize,
+        instance=setting.pool.instances[task.functions],
+        repeat=task.repeats,
+        spent=np.array([f.evaluations for f in objectives]),
+        converged=np.array([not f.finished for f in objectives]),
+        genome=np.array([f.genome for f in objectives]),
+        start=ragged.starts([len(f.improvements) for f in objectives]),
+        evaluation=np.array([evaluation for f in objectives for evaluation, _ in f.improvements]),
+        value=np.array([value for f in objectives for _, value in f.improvements]),
+    )

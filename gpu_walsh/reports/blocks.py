@@ -1,0 +1,22 @@
+"""A report is a list of blocks, which the console and LaTeX each set in their own way."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    role: Literal["heading", "verdict", "plain", "note", "warning"] = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    names: int = 1
+    """How many columns, from the left, hold words and not numbers."""
+
+
+Block: TypeAlias = Paragraph | Table

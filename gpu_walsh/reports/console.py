@@ -1,0 +1,54 @@
+"""The terminal. Nothing is read as markup, so users' names stay text."""
+
+from collections.abc import Iterable
+from typing import IO, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.words import printable
+
+_STYLES = {"heading": "bold underline", "verdict": "bold", "plain": "", "note": "dim", "warning": "bold red"}
+
+
+def plain_console(**options: Any) -> Console:
+    return Console(markup=False, emoji=False, highlight=False, **options)
+
+
+def _table(table: Table, width: int) -> RichTable:
+    """Where the table is too wide, its columns move closer, and then names wrap before numbers do."""
+    widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    roomy = sum(widths) + 2 * (len(widths) - 1) <= width
+    numbers_fit = sum(widths[table.names :]) + 9 * table.names + len(widths) <= width + 1
+    rich = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, roomy, 0, 0))
+    for place, name in enumerate(table.header):
+        words = place < table.names
+        rich.add_column(
+            Text(printable(name)),
+            justify="left" if words else "right",
+            overflow="fold",
+            no_wrap=numbers_fit and not words,
+        )
+    for row in table.rows:
+        rich.add_row(*(Text(printable(cell)) for cell in row))
+    return rich
+
+
+def show(blocks: Iterable[Block], file: IO[str] | None = None, width: int | None = None) -> None:
+    console = plain_console(file=file, width=width)
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            if block.role != "note":
+                console.print()
+            console.print(Text(printable(block.text), _STYLES[block.role]))
+        else:
+            console.print(Text(f"\n{printable(block.title)}", "bold"))
+            console.print(_table(block, console.width))
+
+
+def say(text: str) -> None:
+    """A line about the work, apart from the report. It is not wrapped, so that paths can be copied."""
+    plain_console(stderr=True).print(Text(printable(text)), soft_wrap=True)

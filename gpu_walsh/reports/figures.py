@@ -1,0 +1,166 @@
+"""The figures, drawn from the summary."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from gpu_walsh.experiments.summary import Entry, Summary
+from gpu_walsh.formats.atomic import writing
+from gpu_walsh.reports.words import printable, rows_for, short, unit_for
+
+MOST_PROBLEMS = 24
+MOST_PANELS = 24
+_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "axes.spines.top": False, "font.size": 9}
+_PAPERS = {"worst_case": "Worst case", "mean": "Mean best value, μ", "sigma_of_means": "Deviation of the means, σ"}
+
+
+def _figure(width: float = 7, height: float = 4.2) -> Figure:
+    return Figure((width, height), dpi=130, layout="constrained")
+
+
+def _name(text: str) -> str:
+    return printable(text)[:40]
+
+
+def _log_x(axes: Axes) -> None:
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(lambda value, _: short(value))  # The default writes mathematics.
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _bands(series: dict[str, list[Entry]], x: str, y: str, unit: float = 1) -> tuple[Figure, Axes]:
+    """A line for each algorithm, with its interval as a band."""
+    figure, lines = _figure(), []
+    axes = figure.subplots()
+    for place, points in enumerate(series.values()):
+        across = [point[x] for point in points]
+        values = (
+            np.array([[point[y], *(point[f"{y}_interval"] or [None, None])] for point in points], float).reshape(-1, 3)
+            / unit
+        )
+        lines += axes.plot(across, values[:, 0], marker="o", markersize=3, linestyle=("-", "--", ":")[place // 10 % 3])
+        if len(points) == 1:
+            axes.vlines(across, values[:, 1], values[:, 2], color=lines[-1].get_color(), alpha=0.3, linewidth=6)
+        axes.fill_between(across, values[:, 1], values[:, 2], color=lines[-1].get_color(), alpha=0.13, linewidth=0)
+    legend = figure.legend(
+        lines, ["-"] * len(lines), loc="outside right upper", frameon=False, ncols=1 + len(lines) // 22
+    )
+    for text, name in zip(legend.get_texts(), series, strict=True):  # Set late: a leading _ would hide an entry.
+        text.set_text(_name(name))
+    axes.grid(alpha=0.25)
+    return figure, axes
+
+
+def _paper_figures(entries: list[Entry]) -> Iterator[tuple[str, Figure]]:
+    unit, divided = unit_for([entry["mean"] for entry in entries])
+    series = {
+        name: [e for e in entries if e["algorithm"] == name] for name in dict.fromkeys(e["algorithm"] for e in entries)
+    }
+    for key, title in _PAPERS.items():
+        figure, axes = _bands(series, "generations", key, unit)
+        axes.set(xlabel="Generations", ylabel=title + divided, title=f"{title}, with 95% intervals")
+        yield key, figure
+
+
+def _panels(entries: Sequence[Entry], title: str) -> tuple[Figure, list[Axes]]:
+    count = min(len(entries), MOST_PANELS)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure = _figure(3.6 * columns + 1.4, 2.7 * rows + 0.6)
+    figure.suptitle(title)
+    return figure, [
+        figure.add_subplot(rows, columns, 1 + i, title=_name(entries[i]["algorithm"])) for i in range(count)
+    ]
+
+
+def _give_up(entries: list[Entry]) -> Figure:
+    figure, panels = _panels(entries, "Share solved (blue), expected solved (orange) and θ* (green)")
+    for axes, entry in zip(panels, entries, strict=False):
+        curve, right = entry["curve"], axes.twinx()
+        marker = "o" if len(curve["threshold"]) < 3 else ""
+        axes.step(curve["threshold"], curve["solved_share"], where="post", color="C0", marker=marker)
+        right.plot(curve["threshold"], curve["expected_solved"], color="C1", marker=marker)
+        if entry["threshold"]:
+            axes.axvline(entry["threshold"], color="C2")
+        _log_x(axes)
+        axes.set(xlabel="Threshold (evaluations)", ylim=(0, 1.02))
+        axes.set_ylabel("Share solved", color="C0")
+        right.set_ylabel(f"Solved per {short(entry['total_budget'])}", color="C1")
+        right.set_ylim(bottom=0)
+        right.yaxis.set_major_formatter(lambda value, _: short(value))
+    return figure
+
+
+def _win_matrix(pairs: list[Entry]) -> Figure:
+    names = sorted({pair[side] for pair in pairs for side in "ab"})
+    side = min(3.2 + 0.5 * len(names), 16)
+    figure, rates = _figure(side + 1.5, side), np.full((len(names), len(names)), np.nan)
+    axes = figure.subplots()
+    for pair in (pair for pair in pairs if pair["rate"] is not None):
+        a, b = names.index(pair["a"]), names.index(pair["b"])
+        rates[a, b], rates[b, a] = pair["rate"], 1 - pair["rate"]
+        for row, column in [(a, b), (b, a)] * (len(names) <= MOST_PANELS):
+            colour = "white" if abs(pair["rate"] - 0.5) > 0.3 else "black"
+            axes.text(
+                column,
+                row,
+                f"{rates[row, column]:.0%}{'*' * bool(pair['winner'])}",
+                ha="center",
+                va="center",
+                color=colour,
+            )
+    figure.colorbar(axes.imshow(rates, cmap="RdBu", vmin=0, vmax=1), shrink=0.8)
+    axes.set_xticks(range(len(names)), map(_name, names), rotation=35, ha="right")
+    axes.set_yticks(range(len(names)), map(_name, names))
+    axes.set_title("Row's win rate against column (* beyond noise)")
+    return figure
+
+
+def _surface(entries: list[Entry]) -> Figure:
+    figure, panels = _panels(entries, "Chance of reaching a baseline by a deadline")
+    for axes, entry in zip(panels, entries, strict=False):
+        deadlines = entry["deadlines"]
+        image = axes.imshow(np.array(entry["probability"], float), origin="lower", aspect="auto", vmin=0, vmax=1)
+        marks = np.unique(np.linspace(0, len(deadlines) - 1, 5).astype(int))
+        axes.set_xticks(marks, [short(deadlines[mark]) for mark in marks])
+        axes.set_yticks(range(len(entry["levels"])), [f"{level:.0%}" for level in entry["levels"]])
+        axes.set(xlabel="Deadline (evaluations)", ylabel="Baseline (way to the best known)")
+    figure.colorbar(image, ax=panels, shrink=0.8)
+    return figure
+
+
+def _convergence(entries: list[Entry]) -> Figure:
+    figure, axes = _bands({entry["algorithm"]: entry["points"] for entry in entries}, "evaluations", "gap")
+    if any(entry["points"] for entry in entries):
+        _log_x(axes)
+    axes.set(
+        xlabel="Evaluations", ylabel="Gap to the best known (1 = first value)", title="Convergence, with 95% intervals"
+    )
+    return figure
+
+
+def _figures(summary: Summary) -> Iterator[tuple[str, Figure]]:
+    if "characterization" in summary:
+        yield from _paper_figures(summary["characterization"])
+    drawings = {"give_up": _give_up, "win_rate": _win_matrix, "surface": _surface, "convergence": _convergence}
+    for number, problem in enumerate(summary["problems"][:MOST_PROBLEMS], 1):
+        prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', problem['problem'])[:50]}-" * (len(summary["problems"]) > 1)
+        for name, draw in drawings.items():
+            if entries := rows_for(summary, name, problem=problem["problem"]):
+                yield prefix + name, draw(entries)
+
+
+def save_figures(folder: Path, summary: Summary) -> None:
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # A missing glyph or a crowded layout still gives a figure.
+        for name, figure in _figures(summary):
+            with writing(folder / f"{name}.png", "wb") as file:
+                figure.savefig(file, format="png")
