@@ -46,7 +46,7 @@ def walk(batch: Batch, population: Population, trials: int | Array, mutation: fl
 
     A move flips one uniform bit or, given `mutation`, each bit with that probability.
     """
-    if mutation is not None and (not np.isscalar(mutation) or not 0 <= mutation <= 1):
+    if mutation is not None and (np.ndim(mutation) or not 0 <= mutation <= 1):
         raise TensorError(f"walk needs mutation as one number from 0 to 1, not {mutation!r}.")
     thresholds = batch.constant(("flips", mutation), lambda: _flip_thresholds(batch.bits, mutation))
     return improve("climb", "walk", batch, population, trials=batch.per_run(trials, np.int64), thresholds=thresholds)

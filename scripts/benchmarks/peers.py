@@ -1,0 +1,48 @@
+"""The paper's pool: gpu-walsh beside its peers. No run stops at its optimum, so all do the same work."""
+
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+
+import numpy as np
+
+import gpu_walsh as gw
+from benchmarks.limits import terms_per_second
+from benchmarks.timing import finished, millions, seconds, table
+from benchmarks.workload import BITS, EVALUATIONS, SIZE, Workload
+from gpu_walsh import algorithms
+from gpu_walsh.devices import Device
+
+
+def measure(device: Device) -> None:
+    libraries = {"deap": "DEAP", "evosax": "evosax", "evox": "EvoX"}  # DEAP forks, so it goes before any threads.
+    others = {
+        name: import_module(f"benchmarks.peer_{module}").rate(device)
+        for module, name in libraries.items()
+        if find_spec(module)
+    }
+    jax = import_module("benchmarks.peer_jax") if find_spec("jax") else None
+    work, rows = Workload.of(16_384 if device.name == "cpu" else 122_516), []
+    limit = terms_per_second(device) / work.counts.mean()
+
+    def add(name: str, ours: float, peer: float | None, share: str = "") -> None:
+        rows.append(
+            [name, millions(ours), millions(peer), f"{ours / peer:.1f}x" if peer else "–", share, f"{ours / limit:.0%}"]
+        )
+
+    for each in (Workload.of(4096), work):
+        genomes = np.random.default_rng(0).integers(0, 2**BITS, (len(each.pool), SIZE), dtype=np.uint64)
+        with device.active():
+            evaluate = finished(device, partial(gw.evaluate, each.pool, device.xp.asarray(genomes), device=device))
+        ours = genomes.size / seconds(evaluate, 200)
+        add(f"Evaluator, {len(each.pool):,} functions", ours, jax and jax.evaluator_rate(device, each, genomes))
+    rates = {}
+    for name in ("VGA", "TGA", "CGA", "SGA", "EGA", "RHC", "Random"):
+        run = partial(gw.run, getattr(algorithms, name)(), work.pool, EVALUATIONS, device=device, target=None)
+        rates[name] = len(work.pool) * EVALUATIONS / seconds(run, 5, patience=4)
+        peer = jax.algorithm_rate(device, work, name) if jax and name in ("VGA", "TGA") else None
+        add(name, rates[name], peer, f"{rates[name] / rates['VGA']:.0%}")
+    for name, rate in others.items():
+        add(f"TGA, against {name}", rates["TGA"], rate)
+    title = f"M evaluations/s on {len(work.pool):,} of the paper's functions. The peer is JAX; the limit is {millions(limit)}"
+    table(title, ["", "gpu-walsh", "Peer", "Ratio", "Of VGA", "Of the limit"], rows)
