@@ -28,9 +28,6 @@ class EGA(Algorithm):
             raise InputError(f"{name} must be one probability or a range [low, high], not {value!r}.")
         return super()._checked(name, ends[0]), super()._checked(name, ends[1])
 
-    def footprint(self, bits: int) -> int:
-        return 2 * super().footprint(bits + GENES + 8)
-
     def start(self, batch: Batch) -> Population:
         genomes = ops.uniform(batch, self.population, bits=batch.bits + GENES, spare_bits=8)
         return ops.best(batch, self.population, ops.evaluate(batch, genomes))

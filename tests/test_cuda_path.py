@@ -12,21 +12,15 @@ from gpu_walsh.devices import choose_device, cuda
 from gpu_walsh.devices.entry import cuda_source
 from gpu_walsh.devices.signature import kernel_files, kernels_in
 
-CUPY_OPTIONS = ["-ftz=true", "--device-as-default-execution-space"]
-
 
 @pytest.mark.parametrize("file", kernel_files())
-def test_nvrtc_compiles_without_warnings_or_spills(file):
-    nvrtc = pytest.importorskip("cuda.bindings.nvrtc")
-    supported = nvrtc.nvrtcGetSupportedArchs()[1]
-    for architecture in sorted({75, 90, max(supported)}):
-        program = nvrtc.nvrtcCreateProgram(cuda_source(file).encode(), b"kernel.cu", 0, [], [])[1]
-        options = [*cuda.OPTIONS, *CUPY_OPTIONS, f"-arch=sm_{architecture}", "--ptxas-options=--warn-on-spills"]
-        (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [option.encode() for option in options])
-        log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
-        nvrtc.nvrtcGetProgramLog(program, log)
-        assert (status, log.strip(b"\0 \n").decode()) == (nvrtc.nvrtcResult.NVRTC_SUCCESS, "")
-        assert nvrtc.nvrtcGetCUBINSize(program)[1] > 0
+def test_nvrtc_compiles_without_warnings_or_local_memory(file):
+    pytest.importorskip("cuda.bindings.nvrtc")
+    from nvrtc_tools import compile_file, newest_architecture
+
+    for architecture in sorted({75, 80, 90, newest_architecture()}):
+        compiled, log, cubin = compile_file(file, architecture, "--ptxas-options=--warn-on-local-memory-usage")
+        assert (compiled, log) == (True, "") and cubin
 
 
 @pytest.mark.parametrize("backwards", [False, True])

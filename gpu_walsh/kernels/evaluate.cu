@@ -1,7 +1,7 @@
 // Whole populations, 64 genomes (a tile) at a time. Parallel over the tile's genomes, whose sums stay in
 // registers while the function's terms stream past.
+#include "affine.cuh"
 #include "ledger.cuh"
-#include "pack.cuh"
 #include "problem.cuh"
 
 constexpr int CHUNK = 128;  // Factors whose hits are worked out together.
@@ -15,14 +15,17 @@ struct Tile {
 template <int PACKS> INLINE i64 add_terms(Pack* sum, const Function& f, const Tile& tile) {
     i64 total = 0;
     Pack bits[PACKS];
-    if (f.words == 1) {
+    if (f.mask_words == 1) {
+#ifdef AFFINE_TERMS
+        total = add_odd_terms<PACKS>(sum, (const Pack*)tile.words, f.masks, f.weights, f.terms);
+#else
         UNROLLED(k, PACKS) bits[k] = pack_of(tile.words, k);
-        const u64* next = f.masks;
-        for (int t = 0; t < f.terms; t++, next += f.mask_words) {
-            Pack mask = spread(*next), weight = spread(f.weights[t]);
+        for (int t = 0; t < f.terms; t++) {
+            Pack mask = spread(f.masks[t]), weight = spread(f.weights[t]);
             total += f.weights[t];
             UNROLLED(k, PACKS) add_if_odd(sum[k], bits[k] & mask, weight);
         }
+#endif
     } else
         for (int t = 0; t < f.terms; t++) {
             UNROLLED(k, PACKS) bits[k] = Pack{};
@@ -84,9 +87,18 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
             UNROLLED(k, PACKS)
                 add_if_any(row[k], pack_of(tile.words + (v & ~63), k), spread(1ull << (v & 63)), spread(place));
         }
+        const i64* table = f.values + f.value_start[j];
+#ifdef WIDE_PACKS
+        if (place <= 32) {  // The table fits in four registers.
+            Pack part[4];
+            UNROLLED(p, 4) part[p] = load_some(table + 8 * p, place - 8 * p);
+            UNROLLED(k, PACKS)
+                pack_of(tile.sums, k) += row[k] < 16 ? pick(part[0], part[1], row[k]) : pick(part[2], part[3], row[k]);
+            continue;
+        }
+#endif
         // A lane reads back only what it wrote itself.
         UNROLLED(k, PACKS) pack_of(tile.amounts, k) = row[k];
-        const i64* table = f.values + f.value_start[j];
         EACH(i, PACKS * PACK * LANES) tile.sums[i] += table[tile.amounts[i]];
     }
 }
@@ -107,8 +119,10 @@ template <int WIDTH = 64> INLINE void sum_tile(const Function& f, const Tile& ti
 BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes, int count, int words) {
     barrier();
     // Past `count` the tile holds leftovers, whose sums are never read.
-    if (words == 1) copy(tile.words, genomes, count);
+#ifdef WIDE_PACKS
+    if (words == 1) UNROLLED(k, 8) pack_of(tile.words, k) = load_some(genomes + 8 * k, count - 8 * k);
     else
+#endif
         for (int w = 0; w < f.words; w++) EACH(i, count) tile.words[64 * w + i] = genomes[i * words + w];
     sum_tile(f, tile, count);
 }
@@ -128,10 +142,15 @@ KERNEL values(
     int n, int words
 ) {
     Function f(problem, function);
+    union { double number; u64 bits; } pattern{scale};
+    bool power_of_two = pattern.bits << 12 == 0;  // Then multiplying is exact too, and much quicker.
+    double reciprocal = 1 / scale;
     for (int first = 0; first < n; first += 64) {
         int count = lesser(64, n - first);
         evaluate_tile(f, Tile{staged, columns, hits, amounts, sums}, genomes + (i64)first * words, count, words);
-        EACH(i, count) found[first + i] = (double)sums[i] / scale + 0.0;  // + 0.0 turns −0 into 0.
+        // Adding 0 turns −0 into 0.
+        if (power_of_two) EACH(i, count) found[first + i] = sums[i] * reciprocal + 0.0;
+        else EACH(i, count) found[first + i] = sums[i] / scale + 0.0;
     }
 }
 

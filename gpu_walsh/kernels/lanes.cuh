@@ -29,6 +29,11 @@ INLINE int bit_length(u64 x) { return 64 - __clzll((i64)x); }
 INLINE u64 atomic_increment(u64* counter) { return atomicAdd(counter, 1ull); }
 INLINE void atomic_xor(u64* word, u64 bits) { atomicXor(word, bits); }
 template <class T> INLINE T opaque(T value) { return value; }
+INLINE u32 opaque(u32 value) {
+    asm("" : "+r"(value));
+    return value;
+}
+INLINE void prefetch(const u64*, int) {}
 
 #else
 
@@ -52,6 +57,10 @@ INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
 template <class T> INLINE T opaque(T value) {
     asm("" : "+r"(value));
     return value;
+}
+// For a short array that is about to be read at scattered places.
+INLINE void prefetch(const u64* words, int count) {
+    for (int i = 0; i < count && i < 128; i += 8) __builtin_prefetch(words + i);
 }
 
 #endif

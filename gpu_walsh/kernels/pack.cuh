@@ -1,11 +1,26 @@
-// The evaluator's two inner operations, on as many 64-bit values as one lane holds in a register.
+// The evaluator's inner operations, on as many 64-bit values as one lane holds in a register.
 // Compilers do not keep a tile of sums in vector registers unaided, so the x86 forms are spelled out.
 #pragma once
 #include "lanes.cuh"
 
 #if !defined(__CUDACC__) && defined(__AVX512VPOPCNTDQ__)
 
+#define WIDE_PACKS
 typedef i64 Pack __attribute__((vector_size(64)));
+
+// Up to 8 values, then zeros. It touches no memory past `count`.
+INLINE Pack load_some(const void* from, i64 count) {
+    Pack loaded;
+    u8 wanted = ~(~0u << lesser(greater(count, 0ll), 8ll));
+    asm("vmovdqu64 %1, %0%{%2%}%{z%}" : "=v"(loaded) : "m"(*(const char(*)[64])from), "Yk"(wanted));
+    return loaded;
+}
+
+// The low four bits of each row pick one of 16 values.
+INLINE Pack pick(Pack low, Pack high, Pack rows) {
+    asm("vpermi2q %2, %1, %0" : "+v"(rows) : "v"(low), "v"(high));
+    return rows;
+}
 
 // Adds the weight wherever a and b share a bit.
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) {
@@ -40,7 +55,9 @@ INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) {
 
 typedef i64 Pack;
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? weight : 0; }
-INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) { sum += parity(bits) ? weight : 0; }
+
+// On a GPU the logic units are the bottleneck, and a product moves the addition to the multiply-add units.
+INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) { sum += (u64)opaque((u32)parity(bits)) * weight; }
 
 #endif
 

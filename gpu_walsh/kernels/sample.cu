@@ -63,13 +63,17 @@ KERNEL sample(
                 ones[i] = certain;
             }
             u64 pending = uncertain;
-            for (int d = 31; d >= 0 && pending; d--) {
-                u64 digit = digits[d], base = ((u64)w * 32 + d) * n + first;
+            for (int top = 31; top > 0 && pending; top -= 4) {
                 pending = 0;
-                EACH(i, padded) {
-                    u64 draw = random.at(base + i);
-                    ones[i] |= open[i] & digit & ~draw;
-                    pending |= open[i] &= ~(digit ^ draw);
+                for (i64 i = lane(); i < padded; i += LANES) {
+                    u64 undecided = open[i], set = ones[i];
+                    UNROLLED(k, 4) {
+                        u64 draw = random.at(((u64)w * n + first + i) * 32 + top - k), digit = digits[top - k];
+                        set |= undecided & digit & ~draw;
+                        undecided &= ~(digit ^ draw);
+                    }
+                    ones[i] = set;
+                    pending |= open[i] = undecided;
                 }
             }
             if (words == 1) EACH(i, count) genomes[first + i] = ones[i];

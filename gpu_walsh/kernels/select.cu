@@ -33,10 +33,10 @@ KERNEL roulette(
     Out<u64> chosen,  // [runs, m, words]
     Out<u32> wheel,   // scratch[n]
     Out<u32> spins,   // scratch[64]
-    Out<i32> picks,   // scratch[64]
     u64 stream, int n, int m, int words
 ) {
     Random random(key, stream);
+    prefetch(genomes, n * words);
     u32 total = 0;
     TOGETHER(i, n) {
         u32 reach = total + scan_lanes(i < n ? weights[i] : 0u);
@@ -51,14 +51,24 @@ KERNEL roulette(
             spins[i] = below(draw, total);
             spins[i + 32] = below(draw >> 32, total);
         }
-        // Binary searches, a step of each at a time, so that none waits for its own last load.
-        EACH(i, 64) picks[i] = 0;
-        for (int length = n; length > 1; length -= length / 2) {
-            const u32* middle = wheel + length / 2 - 1;
-            EACH(i, count) picks[i] += length / 2 & -(int)(middle[picks[i]] <= spins[i]);
-        }
-        if (words == 1) EACH(i, count) chosen[first + i] = genomes[picks[i]];
-        else EACH(i, count) copy_genome(chosen + (first + i) * words, genomes + picks[i] * words, words);
+        if (LANES == 1 && n <= 256) {
+            // On a CPU, counting over the top 15 bits of all 64 spins at once beats searching. It can fall
+            // short where those bits tie, which the walk below mends.
+            short passed[64] = {}, own[64];
+            int drop = greater(bit_length(total) - 15, 0);
+            for (int i = 0; i < 64; i++) own[i] = spins[i] >> drop;
+            for (int j = 0; j < n - 1; j++) {
+                short edge = wheel[j] >> drop;
+                for (int i = 0; i < 64; i++) passed[i] += edge < own[i];
+            }
+            for (int i = 0; i < count; i++) {
+                int pick = passed[i];
+                while (wheel[pick] <= spins[i] && pick < n - 1) pick++;
+                if (words == 1) chosen[first + i] = genomes[pick];
+                else copy_genome(chosen + (first + i) * words, genomes + pick * words, words);
+            }
+        } else
+            EACH(i, count) copy_genome(chosen + (first + i) * words, genomes + count_up_to(wheel, n - 1, spins[i]) * words, words);
     }
 }
 

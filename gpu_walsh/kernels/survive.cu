@@ -52,6 +52,8 @@ KERNEL best(
     Out<u64> ahead,          // scratch[room]
     int n, int m, int size, int room, int words
 ) {
+    prefetch(parents, n * words);
+    prefetch(children, m * words);
     i64 disorder = 0, promise = 0;
     EACH(i, n - 1) disorder |= parent_fitness[i + 1] - parent_fitness[i];
     int kept = vote(disorder < 0) ? 0 : lesser(n, size), entrants = 0;
@@ -95,22 +97,30 @@ KERNEL best(
     else move_parents(words);
 }
 
-// Walks a list from its least value upward, without sorting it. Parallel over rows.
-struct Ascent {
-    const i64* values;
-    i64 padded, value = -WORST - 1, row = 0;
-
-    INLINE int next() {
-        i64 least = WORST + 1, first = padded;
-        auto ahead = [&](i64 i) { return values[i] + (i > row) > value; };
-        for (i64 i = lane(); i < padded; i += LANES) least = lesser(least, ahead(i) ? values[i] : WORST + 1);
-        least = min_lanes(least);
-        i64 after = least == value ? row : -1;
-        for (i64 i = lane(); i < padded; i += LANES) first = lesser(first, (values[i] == least) & (i > after) ? i : padded);
-        value = least;
-        return row = min_lanes(first);
+// The rows of the k least values times `sign`, in order; ties go to the earlier row.
+INLINE const i32* least_rows(const i64* values, i64 sign, int n, int k, List list, List spare) {
+    auto key = [&](i64 i) { return sign < 0 ? -values[i] : values[i]; };
+    i64 bar = k == 1 ? WORST : -WORST, first = n;
+    if (k == 1) {
+        EACH(i, n) bar = lesser(bar, key(i));
+        bar = min_lanes(bar);
+        for (i64 i = lane(); i < n; i += LANES) first = lesser(first, key(i) == bar ? i : n);
+        first = min_lanes(first);
+        if (lane() == 0) list.rows[0] = first;
+        barrier();
+        return list.rows;
     }
-};
+    // Any k rows bound the k-th least. The last k are where the previous elite often lies, so few rows pass.
+    EACH(i, k) bar = opaque(greater(bar, key(n - 1 - i)));
+    bar = max_lanes(bar);
+    int passed = 0;
+    TOGETHER(i, n) {
+        bool passes = i < n && key(i) <= bar;
+        int place = append_lanes(passes, passed);
+        if (LANES == 1 || passes) list.keys[place] = key(i), list.rows[place] = i;
+    }
+    return sort(list, spare, passed).rows;
+}
 
 // The children, joined by the best `elite` parents. These fill the rows that `size` has beyond the
 // children, and after those they replace the worst children.
@@ -121,24 +131,21 @@ KERNEL keep_elite(
     In<u64> children,        // [runs, m, words]
     Out<i64> fitness,        // [runs, size]
     Out<u64> genomes,        // [runs, size, words]
-    Out<i64> merit,          // scratch[room]
-    Out<i64> demerit,        // scratch[room]
+    Out<i64> keys,           // scratch[2, room]
+    Out<i32> rows,           // scratch[4, room]
     int elite, int n, int m, int size, int room, int words
 ) {
+    prefetch(parents, n * words);
     copy(fitness, child_fitness, m);
     copy(genomes, children, m * words);
-    EACH(i, 8) merit[((n - 1) & -8) + i] = WORST + 1;
-    EACH(i, room) demerit[i] = WORST + 1;
-    barrier();
-    EACH(i, n) merit[i] = parent_fitness[i];
-    EACH(i, m) demerit[i] = -child_fitness[i];
-    barrier();
-    Ascent best_parents{merit, (n + 7) & -8}, worst_children{demerit, room};
-    for (int e = 0; e < elite; e++) {
-        int from = best_parents.next(), to = m + e < size ? m + e : worst_children.next();
-        if (lane() == 0) {
-            fitness[to] = parent_fitness[from];
-            copy_genome(genomes + to * words, parents + from * words, words);
-        }
+    if (elite == 0) return;
+    auto list = [&](int number) { return List{keys + number % 2 * room, rows + number * room}; };
+    int vacant = size - m;
+    const i32 *best_parents = least_rows(parent_fitness, 1, n, elite, list(0), list(1)), *worst_children = nullptr;
+    if (elite > vacant) worst_children = least_rows(child_fitness, -1, m, elite - vacant, list(2), list(3));
+    EACH(e, elite) {
+        int from = best_parents[e], to = e < vacant ? m + e : worst_children[e - vacant];
+        fitness[to] = parent_fitness[from];
+        copy_genome(genomes + to * words, parents + from * words, words);
     }
 }

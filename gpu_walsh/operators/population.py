@@ -76,4 +76,4 @@ def keep_elite(batch: Batch, elite: int, parents: Population, children: Populati
     old, new = rows_and_words(batch, parents.genomes)[0], rows_and_words(batch, children.genomes)[0]
     elite = row_count(elite, old, least=0)
     size = max(new, min(old, new + elite))
-    return _survivors("keep_elite", batch, parents, children, size, elite=elite, room=-(-max(old, new) // 8) * 8)
+    return _survivors("keep_elite", batch, parents, children, size, elite=elite, room=max(old, new) + 32)

@@ -1,34 +1,20 @@
 """The most Walsh terms that a device could evaluate in a second."""
 
-import ctypes
+import numpy as np
 
+import gpu_walsh as gw
 from benchmarks.timing import seconds
 from gpu_walsh.devices import Device
-from gpu_walsh.devices.compiler import build
-from gpu_walsh.devices.signature import source
 
-# The evaluator's own inner step on registers alone: no loads, no stores and no half-empty vectors.
-_LOOP = """
-extern "C" i64 spin(i64 rounds, i64 seed, i64* sink) {
-    Pack sum[6] = {}, bits[6], mask = spread(seed), weight = spread(seed + 1);
-    UNROLLED(k, 6) bits[k] = spread(seed * (k + 3));
-    for (i64 round = 0; round < rounds; round++) {
-        asm volatile("" : "+vr"(mask));
-        UNROLLED(k, 6) add_if_odd(sum[k], bits[k] & mask, weight);
-    }
-    __builtin_memcpy(sink, sum, sizeof sum);
-    return 6 * PACK * rounds;
-}
-"""
-_POPCOUNTS_PER_CLOCK = 16  # For each multiprocessor, from NVIDIA's table of instruction throughput.
+_POPCOUNTS_PER_CLOCK = 16  # For each multiprocessor of an H100.
 
 
 def terms_per_second(device: Device) -> float:
-    """Measured on a CPU. On a GPU it is worked out from the clock and the popcount units."""
+    """On a GPU, from its clock and popcount units. On a CPU, the inner loop alone: full tiles, terms in L1."""
     if device.name != "cpu":
         facts = device.xp.cuda.Device(int(device.name.partition(":")[2])).attributes
         return float(facts["MultiProcessorCount"] * facts["ClockRate"] * 1e3 * _POPCOUNTS_PER_CLOCK)
-    spin = ctypes.CDLL(str(build("limit", source("evaluate") + _LOOP))).spin
-    spin.restype, spin.argtypes = ctypes.c_int64, [ctypes.c_int64, ctypes.c_int64, ctypes.c_char_p]
-    sink, rounds = ctypes.create_string_buffer(1024), 20_000_000
-    return float(device.workers * spin(rounds, 12345, sink) / seconds(lambda: spin(rounds, 12345, sink)))
+    rng, terms = np.random.default_rng(0), 1024
+    pool = gw.Pool.from_terms(rng.integers(0, 2**48, (1, terms)), rng.random((1, terms)), bits=48)
+    genomes = rng.integers(0, 2**48, (1, 2**17 * device.workers), dtype=np.uint64)
+    return terms * genomes.size / seconds(lambda: gw.evaluate(pool, genomes, device=device), 20)

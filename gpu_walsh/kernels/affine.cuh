@@ -1,0 +1,55 @@
+// One-word terms on CPUs with GFNI. Its affine instruction is AND + parity for 8 masks and 64 bytes at
+// once, so 8 terms take about 60 operations for a tile, against 224 with a popcount for each term.
+#pragma once
+#include "pack.cuh"
+
+#if defined(WIDE_PACKS) && defined(__GFNI__) && defined(__AVX512VBMI__)
+#define AFFINE_TERMS
+
+typedef u64 Bits __attribute__((vector_size(64)));
+
+// One stage of a transposition of the 8 x 8 bytes in each 64-bit lane.
+template <int GAP> INLINE void exchange_bytes(Bits* rows) {
+    constexpr u64 LOW = ~0ull / ((1ull << 8 * GAP) + 1);
+    UNROLLED(i, 8) if (!(i & GAP)) {
+        Bits swapped = ((rows[i] >> 8 * GAP) ^ rows[i + GAP]) & LOW;
+        rows[i] ^= swapped << 8 * GAP;
+        rows[i + GAP] ^= swapped;
+    }
+}
+
+// Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
+template <int PACKS> INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const i64* weights, int terms) {
+    // Byte k of lane l of planes[b] is byte b of genome 8k + l.
+    Bits planes[8];
+    UNROLLED(k, 8) planes[k] = k < PACKS ? (Bits)genomes[k] : Bits{};
+    exchange_bytes<4>(planes);
+    exchange_bytes<2>(planes);
+    exchange_bytes<1>(planes);
+    const Pack lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    const Pack to_matrices = lanes * 0x0101010101010101 + 0x0008101820283038;
+    Pack total = {};
+    for (int first = 0; first < terms; first += 8) {
+        union { Pack all; i64 each[8]; } matrices, own;
+        asm("vpermb %1, %2, %0" : "=v"(matrices.all) : "v"(load_some(masks + first, terms - first)), "v"(to_matrices));
+        total += own.all = load_some(weights + first, terms - first);
+        asm("" : "+m"(matrices), "+m"(own));  // Broadcasts from memory are free, and from a register they are not.
+        Bits odd = {};  // A byte for each genome, with a bit for each term.
+        UNROLLED(b, 8) {
+            Bits part;
+            asm("vgf2p8affineqb $0, %2, %1, %0" : "=v"(part) : "v"(planes[b]), "v"(spread(matrices.each[b])));
+            odd ^= part;
+        }
+        // Four terms' signs pick one of 16 sums.
+        UNROLLED(half, 2) {
+            const i64* w = own.each + 4 * half;
+            Pack low = (-(lanes & 1) & w[0]) + (-(lanes >> 1 & 1) & w[1]) + (-(lanes >> 2) & w[2]), high = low + w[3];
+            UNROLLED(k, PACKS) sum[k] += pick(low, high, (Pack)(odd >> (8 * k + 4 * half)));
+        }
+    }
+    i64 all = 0;
+    for (int l = 0; l < 8; l++) all += total[l];
+    return all;
+}
+
+#endif

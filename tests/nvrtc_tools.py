@@ -1,0 +1,23 @@
+"""Compiles the kernels as CuPy would, with no GPU."""
+
+from cuda.bindings import nvrtc
+
+from gpu_walsh.devices.cuda import OPTIONS
+from gpu_walsh.devices.entry import cuda_source
+
+CUPY_OPTIONS = ["-ftz=true", "--device-as-default-execution-space"]
+
+
+def newest_architecture():
+    return max(nvrtc.nvrtcGetSupportedArchs()[1])
+
+
+def compile_file(file, architecture, *more):
+    """Whether it compiled, the log, and the machine code."""
+    program = nvrtc.nvrtcCreateProgram(cuda_source(file).encode(), b"kernel.cu", 0, [], [])[1]
+    options = [option.encode() for option in (*OPTIONS, *CUPY_OPTIONS, f"-arch=sm_{architecture}", "--no-cache", *more)]
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
+    log, cubin = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1], b" " * (nvrtc.nvrtcGetCUBINSize(program)[1] or 0)
+    nvrtc.nvrtcGetProgramLog(program, log)
+    nvrtc.nvrtcGetCUBIN(program, cubin)
+    return status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.strip(b"\0 \n").decode(), cubin
