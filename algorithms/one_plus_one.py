@@ -13,6 +13,9 @@ class OnePlusOne(Algorithm):
     mutation: float | None = None
     """By default 1 / length."""
 
+    def footprint(self, bits: int) -> int:
+        return 4096  # A step is many trials.
+
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, 1))
 

@@ -18,6 +18,9 @@ class RHC(Algorithm):
         if (self.population, self.elite) != (1, 1):
             raise InputError("population and elite must be 1, since RHC keeps one string. Use repeats for more runs.")
 
+    def footprint(self, bits: int) -> int:
+        return 4096  # A step is many trials.
+
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, 1))
 

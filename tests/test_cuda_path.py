@@ -28,7 +28,7 @@ def test_every_kernel_equals_the_cpu_device(gpu, backwards):
     gpu.backwards = backwards
     pools = {name: make(7 if name == "mixed" else 2) for name, make in agreement.POOLS.items()}
     for family, pool in pools.items():
-        assert all(agreement.values_agree("cuda", pool, rows) for rows in (1, 31, 33, 130)), family
+        assert all(agreement.values_agree("cuda", pool, rows) for rows in (1, 31, 33, 777)), family
         for name, (algorithm, budget) in agreement.ALGORITHMS.items():
             assert agreement.differences("cuda", algorithm, pool, budget) == [], (family, name)
     for algorithm, family, budget in agreement.LARGE:

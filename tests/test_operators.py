@@ -146,3 +146,37 @@ def test_a_climb_skips_bits_tried_since_the_last_gain():
         before = batch.spent
         assert (ops.climb(batch, population).genomes == 1023).all()
         assert set((batch.spent - before).tolist()) == spent
+
+
+@pytest.mark.parametrize("extreme", [ops.WORST + 5, 2**63 - 1, -(2**63)])
+def test_ranking_takes_any_fitness(extreme):
+    batch, odd = make_batch(1, 48), [extreme] * 40
+    ends = [[3, *range(3), *range(4, 44)], [*range(4, 44), 3, *range(3)]]
+    ranked = ops.best(batch, 44, numbered(1, [7, 8, 9, 1]), numbered(1, odd, 4))
+    assert ranked.genomes.ravel().tolist() == ends[extreme < 0]
+    for elite in (1, 3):
+        kept = ops.keep_elite(batch, elite, numbered(1, odd), numbered(1, odd, 40))
+        assert kept.genomes.ravel().tolist() == [*range(elite), *range(40 + elite, 80)]
+
+
+def test_rows_that_were_not_evaluated_are_neither_chosen_nor_improved():
+    batch = make_batch(3, 48)
+    population = ops.evaluate(batch, ops.uniform(batch, 9), count=5)
+    weights, expected = (ops.proportional_weights(batch, each) for each in (population, population.first(5)))
+    np.testing.assert_allclose(weights[:, :5] / weights[:, :1], expected / expected[:, :1], rtol=1e-5)
+    assert not weights[:, 5:].any()
+    edges = ops.mutual_information(batch, population.genomes)
+    for moved in (
+        ops.climb(batch, population),
+        ops.walk(batch, population, 50),
+        ops.mixing_round(batch, population, edges),
+    ):
+        assert (moved.fitness[:, 5:] == ops.WORST).all() and np.array_equal(
+            moved.genomes[:, 5:], population.genomes[:, 5:]
+        )
+
+
+def test_an_endless_walk_ends_at_the_budget_and_records_no_spare_bits():
+    batch = make_batch(2, 48, budget=300)
+    ops.walk(batch, ops.evaluate(batch, ops.uniform(batch, 1, bits=64)), trials=np.inf)
+    assert (batch.spent == 300).all() and (batch.books["champion"] < 2**48).all()

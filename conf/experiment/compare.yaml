@@ -1,6 +1,6 @@
 # @package _global_
 experiment: compare
-budget: 1000000
+budget: null  # 1e6; on problem=walsh, 1e5
 target: null  # the optimum
 deadline: null  # the three presets
 baseline: null  # the target

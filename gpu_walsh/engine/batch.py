@@ -12,6 +12,7 @@ from gpu_walsh.genomes import words_for
 WORST = 2**62
 """The fitness of a row that was not evaluated."""
 _CALLS_PER_STEP = 2**24
+_MOST_COUNT = 2**40  # Above any budget.
 
 
 class Batch:
@@ -48,7 +49,7 @@ class Batch:
     def _bind(self) -> None:
         self._filled: dict[tuple[float, type], Array] = {}
         self.ledger = self.device.bundle(
-            "Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log)
+            "Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log), bits=self.bits
         )
 
     @property
@@ -71,8 +72,12 @@ class Batch:
     def per_run(self, value: Any, dtype: type) -> Array:
         """An operator's parameter, given as one number or as one per run."""
         if getattr(value, "ndim", 0):
-            return self.xp.ascontiguousarray(value, dtype) if self.device.owns(value) else value
-        key = (float(value), dtype)
+            if not self.device.owns(value):
+                return value  # The launcher refuses it by name.
+            if dtype is np.int64 and value.dtype.kind == "f":  # The devices convert large floats differently.
+                raise TensorError("counts must be integers. Use .astype(int).")
+            return self.xp.ascontiguousarray(value, dtype)
+        key = (int(min(max(value, 0), _MOST_COUNT)) if dtype is np.int64 else float(value), dtype)
         if key not in self._filled:
             if len(self._filled) > 64:  # A rate that follows a schedule would pile up.
                 self._filled.clear()

@@ -14,6 +14,7 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
 
 _WORTH_A_THREAD = 2**20  # Term evaluations.
+_LEAST_PIECE = 256
 
 
 @cache
@@ -43,6 +44,32 @@ def _as_tensor(pool: Pool, genomes: Any, device: Device) -> Array:
     return device.xp.ascontiguousarray(device.xp.asarray(array), np.uint64).reshape(shape)
 
 
+def _values(pool: Pool, genomes: Array, device: Device) -> Array:
+    xp, resident = device.xp, Resident.of(pool, device)
+    functions, scale, (count, rows, words) = resident.functions, resident.scale, genomes.shape
+    # Kernels are parallel over functions. With few of them, each one's genomes are cut into pieces.
+    pieces = max(1, min(device.least_batch // count, rows // _LEAST_PIECE))
+    if pieces > 1:
+        if rows % pieces:
+            genomes = xp.concatenate([genomes, genomes[:, : -rows % pieces]], axis=1)
+        genomes = genomes.reshape(count * pieces, -1, words)
+        functions = xp.arange(count * pieces, dtype=np.int64) // pieces
+        scale = scale[functions]
+    found = xp.empty(genomes.shape[:2], np.float64)
+
+    def work(part: slice) -> None:
+        own = {"function": functions[part], "scale": scale[part], "genomes": genomes[part], "found": found[part]}
+        device.launch("evaluate", "values", problem=resident.problem, **own)
+
+    threads = max(1, min(device.workers, rows * (len(pool.weights) + len(pool.links)) // _WORTH_A_THREAD))
+    first, *others = (slice(len(found) * i // threads, len(found) * (i + 1) // threads) for i in range(threads))
+    helping = [_helpers(os.getpid(), device.workers).submit(work, part) for part in others]
+    work(first)
+    for helper in helping:
+        helper.result()
+    return xp.ascontiguousarray(found.reshape(count, -1)[:, :rows]) if pieces > 1 else found
+
+
 def evaluate(pool: Pool, genomes: Any, *, device: str | Device | None = None) -> Array:
     """uint64[functions, n] or [functions, n, words] → float64[functions, n], in the problem's own units.
 
@@ -51,28 +78,5 @@ def evaluate(pool: Pool, genomes: Any, *, device: str | Device | None = None) ->
     on_gpu = hasattr(genomes, "__cuda_array_interface__") and hasattr(genomes.device, "id")
     where = get_device(device or (f"cuda:{genomes.device.id}" if on_gpu else "cpu"))
     with where.active():
-        tensor = _as_tensor(pool, genomes, where)
-        resident = Resident.of(pool, where)
-        found = where.xp.empty(tensor.shape[:2], np.float64)
-
-        def work(functions: slice, rows: slice) -> None:
-            where.launch(
-                "evaluate",
-                "values",
-                problem=resident.problem,
-                function=resident.functions[functions],
-                scale=resident.scale[functions],
-                genomes=tensor[functions, rows],
-                found=found[functions, rows],
-            )
-
-        effort = tensor.shape[1] * (len(pool.weights) + len(pool.links))
-        threads = max(1, min(where.workers, effort // _WORTH_A_THREAD))
-        axis = int(len(pool) == 1)  # One function's genomes are shared out instead.
-        cuts = [tensor.shape[axis] * share // threads for share in range(threads + 1)]
-        parts = [(slice(None), slice(*cuts[i : i + 2]))[:: 1 if axis else -1] for i in range(threads)]
-        others = [_helpers(os.getpid(), where.workers).submit(work, *part) for part in parts[1:]]
-        work(*parts[0])
-        for other in others:
-            other.result()
+        found = _values(pool, _as_tensor(pool, genomes, where), where)
         return found if on_gpu else where.to_host(found)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from typing import Literal
 
 import numpy as np
@@ -18,15 +19,20 @@ from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
 
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
+_WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on the first paper's pool.
 Progress = Callable[[float, int], None]
 """Told of each advance: how many runs' worth of work, and how many evaluations."""
+
+
+def _footprint(task: Task, bits: int) -> int:
+    return int(getattr(type(task.algorithm), "footprint", Algorithm.footprint)(task.algorithm, bits))
 
 
 def _batch_size(task: Task, bits: int, setting: Setting) -> int:
     device = setting.device
     if hasattr(task.algorithm, "optimize"):
         return max(1, 2**18 // setting.budget)
-    footprint = getattr(type(task.algorithm), "footprint", Algorithm.footprint)(task.algorithm, bits)
+    footprint = _footprint(task, bits)
     with device.active():
         fits = device.memory_limit() // (8 * footprint)
     # Long runs make smaller batches, so that finished work reaches the disk every few seconds.
@@ -34,14 +40,21 @@ def _batch_size(task: Task, bits: int, setting: Setting) -> int:
     return max(1, min(fits, max(suits, device.least_batch)))
 
 
+def _threads_worth(task: Task, setting: Setting) -> int:
+    """How many threads a step of this task could keep busy for longer than Python takes to launch it."""
+    pool = setting.pool
+    terms = 10 + (len(pool.weights) + len(pool.links)) // len(pool)
+    return len(task) * _footprint(task, int(pool.bits[task.functions[0]])) * terms // _WORTH_A_THREAD
+
+
 def _cut(task: Task, setting: Setting, size: int | None) -> Iterator[Task]:
     lengths = setting.pool.bits[task.functions]
     for bits in np.unique(lengths).tolist():
         rows = np.flatnonzero(lengths == bits)
         pieces = -(-len(rows) // (size or _batch_size(task, bits, setting)))
-        # A thread is worth starting for a few milliseconds of work.
-        if size is None and len(rows) * setting.budget > 2**21:
-            pieces = min(len(rows), pieces + -pieces % setting.device.workers)
+        if size is None:
+            wanted = pieces + -pieces % setting.device.workers
+            pieces = max(pieces, min(len(rows), wanted, _threads_worth(task[rows], setting)))
         yield from (task[part] for part in np.array_split(rows, pieces))
 
 
@@ -49,7 +62,7 @@ def run_batches(
     tasks: Sequence[Task], setting: Setting, size: int | None = None, progress: Progress | None = None
 ) -> Iterator[Runs]:
     """Each batch's runs, as it finishes. A batch that runs out of memory is halved and started again."""
-    stop = threading.Event()
+    stop, small_batch = threading.Event(), threading.Lock()
     ceilings: dict[str, int] = {}
 
     def work(task: Task) -> Runs:
@@ -75,10 +88,16 @@ def run_batches(
                 report(0, 0)
         return Runs.concatenate([work(task[: len(task) // 2]), work(task[len(task) // 2 :])])
 
+    def take_turn(task: Task) -> Runs:
+        """Small batches are mostly Python. Side by side they would only fight over the interpreter's lock."""
+        with nullcontext() if _threads_worth(task, setting) else small_batch:
+            return work(task)
+
     pieces = [piece for task in tasks for piece in _cut(task, setting, size)]
+    pieces.sort(key=lambda piece: not _threads_worth(piece, setting))
     with ThreadPoolExecutor(setting.device.workers) as threads:
         try:
-            for finished in as_completed([threads.submit(work, piece) for piece in pieces]):
+            for finished in as_completed([threads.submit(take_turn, piece) for piece in pieces]):
                 yield finished.result()
         finally:
             stop.set()

@@ -94,7 +94,7 @@ class Plan:
         shards = whole_number("shards (at most functions)", values["shards"], 1, functions)
         shard = whole_number("shard (one less than shards, at most)", values["shard"], 0, shards - 1)
         seed = whole_number("seed", values["seed"], 0, MAX_SEED)
-        budget, generations = _length(experiment, values)
+        budget, generations = _length(experiment, values, problem.family)
         return Plan(
             experiment,
             algorithms,
@@ -154,15 +154,16 @@ def _own_code(algorithm: object) -> dict[str, str]:
     return {"source": hashlib.sha256(code).hexdigest()} if kinds else {}
 
 
-def _length(experiment: str, values: dict[str, Any]) -> tuple[int, list[int]]:
-    """The budget and the checkpoints. Each experiment sets one of the two keys; the other, if given, prevails."""
+def _length(experiment: str, values: dict[str, Any], family: str) -> tuple[int, list[int]]:
+    """The budget and the checkpoints. Either key works in either experiment, and prevails over the default."""
     most = MAX_BUDGET // GENERATION - 1
     generations = sorted({whole_number("generations", each, 0, most) for each in as_list(values["generations"])})
     budget = None if values["budget"] is None else whole_number("budget", values["budget"], 1, MAX_BUDGET)
-    if budget is None and not generations:
-        raise InputError("Say how long runs are, as in generations=[30,150] or budget=1e5.")
     if experiment == "compare":
-        return evaluations_of(generations[-1]) if generations else budget or 0, []
+        # On the first paper's pool a longer run solves little more.
+        return evaluations_of(generations[-1]) if generations else budget or 10 ** (5 if family == "walsh" else 6), []
+    if budget is None and not generations:
+        raise InputError("Say how long runs are, as in generations=[30,150].")
     if budget is not None:
         if budget % GENERATION:
             raise InputError(

@@ -1,4 +1,5 @@
-// Hill climbers. Each row is climbed in turn, and the lanes share the work of each trial.
+// Hill climbers. Each row is climbed in turn, and the lanes share the work of each trial. A row that was
+// never evaluated is left as it is.
 #include "ledger.cuh"
 #include "move.cuh"
 #include "random.cuh"
@@ -32,7 +33,7 @@ KERNEL walk(
         i64 value = start_fitness[row];
         rewrite(x, words, [&](int w) { return starts[row * words + w]; });
         rewrite(worse, words, clear);
-        for (i64 trial = 0; trial < trials && tally.open();) {
+        for (i64 trial = 0; trial < trials && value < WORST && tally.open();) {
             u64 draw = random.at(row * trials + trial + lane());
             int flips = count_up_to(thresholds, most_flips, draw >> 32), bit = below(draw, bits);
             i64 left = lesser(trials - trial, tally.limit - tally.spent);
@@ -54,7 +55,7 @@ KERNEL walk(
                 chosen++;
             }
             i64 change = flips == 1 ? landscape.flip_change(x, bit) : landscape.move_change(x, move);
-            tally.count(value + change, [&](int w) { return (x[w] ^ move[w]) & bits_below(bits, w); });
+            tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
             if (change <= 0) {
                 value += change;
                 apply_move(x, move, words);
@@ -89,7 +90,7 @@ KERNEL climb(
     Tally tally(ledger);
     Random random(key, stream);
     for (int row = 0; row < n; row++) {
-        i64 value = start_fitness[row], before = value + 1;
+        i64 value = start_fitness[row], before = value < WORST ? value + 1 : value;
         rewrite(x, words, [&](int w) { return starts[row * words + w]; });
         EACH(v, bits) tried_at[v] = before;  // The value only falls, so it dates the last gain.
         for (i64 pass = 0; pass < passes && value < before && tally.open(); pass++) {
@@ -99,7 +100,7 @@ KERNEL climb(
                 int bit = order[i];
                 if (tried_at[bit] == value) continue;
                 i64 change = landscape.flip_change(x, bit);
-                tally.count(value + change, [&](int w) { return (x[w] ^ bit_in_word(bit, w)) & bits_below(bits, w); });
+                tally.count(value + change, [&](int w) { return x[w] ^ bit_in_word(bit, w); });
                 if (change < 0) {
                     value += change;
                     apply_flip(x, bit);

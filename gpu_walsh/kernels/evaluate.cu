@@ -184,7 +184,7 @@ KERNEL evaluate(
         if (vote(better >> 63)) {
             barrier();
             for (int i = 0; i < count && tally.open(); i++)
-                tally.count(sums[i], [&](int w) { return tile[i * words + w] & bits_below(f.bits, w); });
+                tally.count(sums[i], [&](int w) { return tile[i * words + w]; });
         } else
             tally.spent += count;
         first += count;

@@ -13,6 +13,7 @@ BUNDLE Ledger {
     Out<u64> logged;    // [1]
     i64 capacity;
     int champion_words;
+    int bits;
 };
 
 // One run's entry while a kernel works on it. All lanes hold the same copy and make the same calls.
@@ -31,7 +32,7 @@ struct Tally {
         if (value >= best) return;
         best = value;
         if (value <= ledger.target) limit = spent;
-        EACH(w, ledger.champion_words) ledger.champion[w] = word(w);
+        EACH(w, ledger.champion_words) ledger.champion[w] = word(w) & bits_below(ledger.bits, w);
         if (lane() != 0) return;
         // Past the log's end only the count goes on: the driver sees it, and repeats the batch with more room.
         u64 row = atomic_increment(ledger.logged);

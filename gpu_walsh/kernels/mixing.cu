@@ -1,4 +1,5 @@
-// Optimal mixing. Trials follow one another, and the lanes share the work of each.
+// Optimal mixing. Trials follow one another, and the lanes share the work of each. A string that was never
+// evaluated receives nothing.
 #include "ledger.cuh"
 #include "move.cuh"
 #include "random.cuh"
@@ -35,7 +36,7 @@ KERNEL mix(
         some_one[w] = any, some_zero[w] = ~all, x[w] = starts[w];
     }
     barrier();
-    for (i64 c = 0; c < cluster_count && tally.open(); c++) {
+    for (i64 c = 0; c < cluster_count && value < WORST && tally.open(); c++) {
         const u64 *cluster = clusters + c * words, *donor = nullptr;
         u64 differs = 0;
         EACH(w, words) differs |= cluster[w] & ((x[w] & some_zero[w]) | (~x[w] & some_one[w]));
@@ -112,6 +113,7 @@ INLINE void back_mix(
     TOGETHER(i, members.n) {
         u64 differs = 0;
         for (int w = 0; w < words && i < members.n; w++) differs = opaque(differs | (mask[w] & (members[i][w] ^ donor[w])));
+        if (differs && members.fitness[i] >= WORST) differs = 0;
         int place = append_lanes(differs != 0, waiting);
         if (LANES == 1 || differs) queue[place] = i;
     }
@@ -175,7 +177,7 @@ KERNEL mixing_round(
     for (int turn = 0; turn < n && tally.open(); turn++) {
         const u64* x = members[turns[turn]];
         int bit = below(random.next(), bits);
-        if (!plain.choose(bit, x, members, true)) continue;
+        if (fitness[turns[turn]] >= WORST || !plain.choose(bit, x, members, true)) continue;
         tailored.choose(bit, x, members, true);
         rewrite(trial, words, [&](int w) { return x[w]; });
         i64 before = fitness[turns[turn]], value = before;

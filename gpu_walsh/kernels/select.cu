@@ -3,26 +3,28 @@
 #include "random.cuh"
 
 // With g = −fitness: g + |min g| + mean |g|, or equal weights where all are 0. Fitness is first shifted to
-// the most bits that keep the weights' total below 2^31. Parallel over rows.
+// the most bits that keep the weights' total below 2^31. Rows that were not evaluated get 0. Parallel over rows.
 KERNEL proportional_weights(
     In<i64> fitness,   // [runs, n]
     Out<u32> weights,  // [runs, n]
     int n
 ) {
-    i64 highest = -WORST, lowest = WORST, total = 0;
+    i64 highest = 1 - WORST, lowest = WORST, total = 0, rows = 0;
+    auto real = [&](int i) { return (fitness[i] - WORST) >> 63; };  // All ones, or 0.
     EACH(i, n) {
-        highest = greater(highest, fitness[i]);
+        highest = greater(highest, ((fitness[i] + WORST) & real(i)) - WORST);
         lowest = lesser(lowest, fitness[i]);
+        rows -= real(i);
     }
-    highest = max_lanes(highest);
+    highest = max_lanes(highest), rows = sum_lanes(rows);
     int excess = bit_length(greater(highest, -min_lanes(lowest))) + bit_length(3 * n) - 31;
     int down = greater(excess, 0), up = greater(-excess, 0);
     auto scaled = [&](i64 value) { return (i64)((u64)(value >> down) << up); };
     auto magnitude = [](i64 value) { return value < 0 ? -value : value; };
-    EACH(i, n) total += magnitude(scaled(fitness[i]));
+    EACH(i, n) total += magnitude(scaled(fitness[i])) & real(i);
     total = sum_lanes(total);
-    i64 offset = magnitude(scaled(highest)) + greater((u32)total / n, 1u);
-    EACH(i, n) weights[i] = offset - scaled(fitness[i]);
+    i64 offset = magnitude(scaled(highest)) + greater((u32)total / (u32)greater(rows, 1ll), 1u);
+    EACH(i, n) weights[i] = (offset - scaled(fitness[i])) & real(i);
 }
 
 // Draws rows with replacement, in proportion to their weights. Parallel over draws.

@@ -1,7 +1,8 @@
-// Who lives on.
+// Who lives on. An algorithm may add penalties to fitness, so any 64-bit value must rank safely.
 #include "bits.cuh"
 
 constexpr int BLOCK = 32;
+constexpr i64 LAST = ~0ull >> 1;
 
 struct List {
     i64* keys;
@@ -10,13 +11,13 @@ struct List {
 
 // A stable sort. Blocks are ranked by counting and then merged by searching, both parallel over items.
 INLINE List sort(List list, List spare, int length) {
-    EACH(i, BLOCK) list.keys[length + i] = WORST + 1;
+    EACH(i, BLOCK) list.keys[length + i] = LAST;
     barrier();
     EACH(i, length) {
         int first = i & -BLOCK;
         i64 key = list.keys[i], place = first, own = i - first;
         const i64* block = list.keys + first;
-        ROLLED for (i64 j = 0; j < BLOCK; j++) place += block[j] < key + (j < own);
+        ROLLED for (i64 j = 0; j < BLOCK; j++) place += (block[j] < key) | ((block[j] == key) & (j < own));
         spare.keys[place] = key;
         spare.rows[place] = list.rows[i];
     }
@@ -28,7 +29,8 @@ INLINE List sort(List list, List spare, int length) {
         EACH(i, length) {
             int other = (i & -width) ^ width;
             i64 key = list.keys[i];
-            int passed = count_up_to(list.keys + other, greater(lesser(width, length - other), 0), key - (other > i));
+            auto precedes = [&](i64 rival) { return (rival < key) | ((rival == key) & (other < i)); };
+            int passed = count_passing(list.keys + other, greater(lesser(width, length - other), 0), precedes);
             int place = (i & ~width) + passed;
             spare.keys[place] = key;
             spare.rows[place] = list.rows[i];
@@ -55,11 +57,11 @@ KERNEL best(
     prefetch(parents, n * words);
     prefetch(children, m * words);
     i64 disorder = 0, promise = 0;
-    EACH(i, n - 1) disorder |= parent_fitness[i + 1] - parent_fitness[i];
-    int kept = vote(disorder < 0) ? 0 : lesser(n, size), entrants = 0;
-    i64 bar = kept == size ? parent_fitness[size - 1] : WORST + 1;
-    EACH(i, m) promise |= child_fitness[i] - bar;
-    if (kept == size && !vote(promise < 0)) {
+    EACH(i, n - 1) disorder |= parent_fitness[i + 1] < parent_fitness[i];
+    int kept = vote(disorder) ? 0 : lesser(n, size), entrants = 0;
+    i64 bar = kept == size ? parent_fitness[size - 1] : 0;
+    EACH(i, m) promise |= child_fitness[i] < bar;
+    if (kept == size && !vote(promise)) {
         copy(fitness, parent_fitness, size);
         copy(genomes, parents, size * words);
         return;
@@ -69,7 +71,7 @@ KERNEL best(
         entrants = n;
     }
     TOGETHER(i, m) {
-        bool enters = i < m && child_fitness[i] < bar;
+        bool enters = i < m && (child_fitness[i] < bar) | (kept < size);
         int place = append_lanes(enters, entrants);
         if (LANES == 1 || enters) keys[place] = child_fitness[i], rows[place] = n + i;
     }
@@ -97,10 +99,10 @@ KERNEL best(
     else move_parents(words);
 }
 
-// The rows of the k least values times `sign`, in order; ties go to the earlier row.
-INLINE const i32* least_rows(const i64* values, i64 sign, int n, int k, List list, List spare) {
-    auto key = [&](i64 i) { return sign < 0 ? -values[i] : values[i]; };
-    i64 bar = k == 1 ? WORST : -WORST, first = n;
+// The rows of the k least values (with `reverse` all ones, the greatest), in order; ties go to the earlier row.
+INLINE const i32* least_rows(const i64* values, i64 reverse, int n, int k, List list, List spare) {
+    auto key = [&](i64 i) { return values[i] ^ reverse; };
+    i64 bar = k == 1 ? LAST : ~LAST, first = n;
     if (k == 1) {
         EACH(i, n) bar = lesser(bar, key(i));
         bar = min_lanes(bar);
@@ -141,7 +143,7 @@ KERNEL keep_elite(
     if (elite == 0) return;
     auto list = [&](int number) { return List{keys + number % 2 * room, rows + number * room}; };
     int vacant = size - m;
-    const i32 *best_parents = least_rows(parent_fitness, 1, n, elite, list(0), list(1)), *worst_children = nullptr;
+    const i32 *best_parents = least_rows(parent_fitness, 0, n, elite, list(0), list(1)), *worst_children = nullptr;
     if (elite > vacant) worst_children = least_rows(child_fitness, -1, m, elite - vacant, list(2), list(3));
     EACH(e, elite) {
         int from = best_parents[e], to = e < vacant ? m + e : worst_children[e - vacant];

@@ -90,23 +90,24 @@ KERNEL mutate(
         return;
     }
     double blocks_per_row = toggle_rate(probability) * bits / 16;
-    int blocks = (int)(blocks_per_row * rows) + 1, toggles = 0;
+    int blocks = (int)(blocks_per_row * rows) + 1;
+    i64 toggles = 0;
     double stretch = blocks / blocks_per_row * 0x1p-53;
     for (int b = 0; b < blocks; b++) {
         u64 draw = random.next();
         i64 passed = 0;
         ROLLED EACH(k, 64) passed += poisson[k] <= draw;
-        toggles += passed;
+        toggles = opaque(toggles + passed);
     }
     toggles = sum_lanes(toggles);
     barrier();
-    for (int first = 0; first < toggles; first += 32) {
+    for (i64 first = 0; first < toggles; first += 32) {
         EACH(t, 32) {
             double place = lesser((i64)(random.at((u64)first + t) >> 11) * stretch, (double)rows);
             i64 row = place, bit = (place - row) * bits, lands = (row - rows) >> 63;
             targets[t] = ((u32)row * (u64)(u32)words + (bit >> 6)) & lands;
             toggle[t] = (u64)-lands << (bit & 63);
         }
-        EACH(t, lesser(32, toggles - first)) atomic_xor(mutants + targets[t], toggle[t]);
+        EACH(t, (int)lesser(32ll, toggles - first)) atomic_xor(mutants + targets[t], toggle[t]);
     }
 }

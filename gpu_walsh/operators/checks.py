@@ -1,9 +1,11 @@
 """The checks that keep a kernel within its arrays, beyond the launcher's own."""
 
+from typing import Any
+
 from gpu_walsh.devices.base import Array, TensorError
 from gpu_walsh.engine.algorithm import MAX_POPULATION
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.genomes import words_for
+from gpu_walsh.genomes import MAX_BITS, words_for
 
 _MOST_ROWS = 8 * MAX_POPULATION
 
@@ -11,7 +13,7 @@ _MOST_ROWS = 8 * MAX_POPULATION
 def rows_and_words(batch: Batch, genomes: Array, bits: int | None = None) -> tuple[int, int]:
     """The shape of a genome tensor that has room for `bits` bits, by default the problem's."""
     shape: tuple[int, ...] = getattr(genomes, "shape", ())
-    words = words_for(bits or batch.bits)
+    words = words_for(bit_count(batch, bits))
     if len(shape) != 3 or shape[0] != batch.runs or not 0 < shape[1] <= _MOST_ROWS or shape[2] < words:
         found = f"{genomes.dtype}{list(shape)}" if shape else f"a {type(genomes).__name__}"
         raise TensorError(
@@ -20,10 +22,20 @@ def rows_and_words(batch: Batch, genomes: Array, bits: int | None = None) -> tup
     return shape[1], shape[2]
 
 
+def _integer(what: str, value: Any, least: int, most: int) -> int:
+    """A 0-dimensional device array, such as counts.max(), will do."""
+    whole = isinstance(value, int) or (getattr(value, "ndim", 1) == 0 and value.dtype.kind in "iu")
+    if not (whole and least <= int(value) <= most):
+        raise TensorError(f"{what} must be an int from {least} to {most:,}, not {value!r}.")
+    return int(value)
+
+
 def row_count(count: int, most: int = _MOST_ROWS, least: int = 1) -> int:
-    if not (hasattr(count, "__index__") and least <= count <= most):
-        raise TensorError(f"a number of rows must be an int from {least} to {most:,}, not {count!r}.")
-    return int(count)
+    return _integer("a number of rows", count, least, most)
+
+
+def bit_count(batch: Batch, bits: int | None, least: int = 1) -> int:
+    return batch.bits if bits is None else _integer("a number of bits", bits, least, 2 * MAX_BITS)
 
 
 def dense(batch: Batch, array: Array) -> Array:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from gpu_walsh.devices.base import Array, TensorError
+from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.genomes import words_for
-from gpu_walsh.operators.checks import dense, row_count, rows_and_words
+from gpu_walsh.operators.checks import bit_count, dense, row_count, rows_and_words
 
 
 def uniform(batch: Batch, count: int, bits: int | None = None, spare_bits: int = 0) -> Array:
     """Uniform strings, followed by `spare_bits` zeros. Evaluation ignores bits past the problem's own."""
-    bits = bits or batch.bits
+    bits, spare_bits = bit_count(batch, bits), bit_count(batch, spare_bits, least=0)
     genomes = batch.xp.empty((batch.runs, row_count(count), words_for(bits + spare_bits)), np.uint64)
     batch.launch_random("sample", "uniform", genomes=genomes, bits=bits)
     return genomes
@@ -42,9 +42,8 @@ def sample(batch: Batch, shares: Array, count: int) -> Array:
 
 def byte_means(batch: Batch, genomes: Array, first: int, fields: int) -> Array:
     """float64[runs, fields]: the mean over rows of the 8-bit genes that lie end to end from bit `first`."""
-    rows_and_words(batch, genomes, first + 8 * fields)
-    if first < 0:
-        raise TensorError(f"byte_means needs a first bit of 0 or more, not {first}.")
+    first = bit_count(batch, first, least=0)
+    rows_and_words(batch, genomes, first + 8 * row_count(fields))
     means = batch.xp.empty((batch.runs, fields), np.float64)
-    batch.device.launch("sample", "byte_means", genomes=dense(batch, genomes), means=means, first=int(first))
+    batch.device.launch("sample", "byte_means", genomes=dense(batch, genomes), means=means, first=first)
     return means

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.operators.checks import chance, dense, row_count, rows_and_words
+from gpu_walsh.operators.checks import bit_count, chance, dense, row_count, rows_and_words
 
 
 def _cross(
@@ -32,7 +32,7 @@ def _cross(
         parents=dense(batch, parents),
         children=children,
         annular=int(annular),
-        bits=bits or batch.bits,
+        bits=bit_count(batch, bits),
     )
     return children
 
@@ -93,6 +93,6 @@ def mutate(
         poisson=batch.constant("poisson", _poisson_thresholds),
         genomes=dense(batch, genomes),
         mutants=mutants,
-        bits=bits or batch.bits,
+        bits=bit_count(batch, bits),
     )
     return mutants

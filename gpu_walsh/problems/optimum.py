@@ -113,7 +113,11 @@ def _cheapest_repair(syndromes: np.ndarray, costs: np.ndarray, broken: np.ndarra
     """For each function (first axis), the cheapest set of terms whose syndromes xor to `broken`."""
     functions, count = costs.shape
     never = 2**61
-    costs = np.where(syndromes != 0, costs, never)
+    # Of the terms that share a syndrome, only the cheapest can be part of the answer.
+    by_syndrome = np.lexsort((costs, syndromes))
+    useful = np.empty(costs.shape, bool)
+    np.put_along_axis(useful, by_syndrome, np.diff(np.take_along_axis(syndromes, by_syndrome, 1), prepend=0) != 0, 1)
+    costs = np.where(useful, costs, never)
     order = np.argsort(costs, axis=1)
     states = np.arange(2**constraints)
     least = np.tile(np.where(states == 0, 0, never), (functions, 1))
@@ -122,12 +126,15 @@ def _cheapest_repair(syndromes: np.ndarray, costs: np.ndarray, broken: np.ndarra
         # Terms come cheapest first, so one that costs more than the best repair ends a function's search.
         term = order[active, step]
         going = costs[active, term] < least[np.arange(len(active)), broken[active]]
-        active, term, least = active[going], term[going], least[going]
+        if not going.all():
+            active, term, least = active[going], term[going], least[going]
         if not len(active):
             break
-        with_term = np.take_along_axis(least, states ^ syndromes[active, term, None], 1) + costs[active, term, None]
+        own_rows = np.arange(len(active)) << constraints | syndromes[active, term]
+        with_term = least.take(states ^ own_rows[:, None], mode="wrap")
+        with_term += costs[active, term, None]
         history.append((active, term, with_term < least))
-        least = np.minimum(least, with_term)
+        np.minimum(least, with_term, out=least)
     repair, left = np.zeros(costs.shape, bool), broken.copy()
     for active, term, used in reversed(history):
         repair[active, term] = used[np.arange(len(active)), left[active]]

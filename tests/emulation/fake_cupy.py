@@ -86,7 +86,7 @@ class ndarray:
 
 for _name in ["getitem", "lt", "le", "eq", "ne", "ge", "gt", "neg", "invert", "ior"]:
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
-for _name in ["add", "sub", "mul", "truediv", "and", "or", "xor"]:
+for _name in ["add", "sub", "mul", "truediv", "floordiv", "and", "or", "xor"]:
     setattr(ndarray, f"__{_name}__", _on_device(getattr(operator, f"__{_name}__")))
     setattr(ndarray, f"__r{_name}__", _on_device(getattr(np.ndarray, f"__r{_name}__")))
 
