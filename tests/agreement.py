@@ -1,5 +1,6 @@
 """The cases on which any device must equal the CPU device to the bit. scripts/gpu_check runs them too."""
 
+import hashlib
 import random
 
 import numpy as np
@@ -57,3 +58,13 @@ def differences(device, algorithm, pool, evaluations):
 def values_agree(device, pool, rows):
     genomes = np.random.default_rng(rows).integers(0, 2**64, (len(pool), rows, pool.words), dtype=np.uint64)
     return np.array_equal(gw.evaluate(pool, genomes, device=device), gw.evaluate(pool, genomes, device="cpu"))
+
+
+def digest():
+    """One number for all the cases on the CPU device."""
+    whole = hashlib.sha256()
+    for make in POOLS.values():
+        for algorithm, budget in ALGORITHMS.values():
+            runs = gw.run(algorithm, make(3), budget, device="cpu")
+            whole.update(b"".join(getattr(runs, name).tobytes() for name in ARRAYS))
+    return whole.hexdigest()

@@ -71,14 +71,10 @@ INLINE void count_ones(Out<i64> ones, const u64* columns, int count, int words, 
     barrier();
 }
 
-// How many items at the head of a sorted list pass the test. The steps depend on the length alone.
-template <class T, class Test> INLINE int count_passing(const T* sorted, int length, Test passes) {
+// How many items of a sorted list are at most `value`. The steps depend on the length alone.
+template <class T> INLINE int count_up_to(const T* sorted, int length, T value) {
     if (length == 0) return 0;
     int first = 0;
-    for (; length > 1; length -= length / 2) first += (length / 2) & -(int)passes(sorted[first + length / 2 - 1]);
-    return first + passes(sorted[first]);
-}
-
-template <class T> INLINE int count_up_to(const T* sorted, int length, T value) {
-    return count_passing(sorted, length, [&](T item) { return item <= value; });
+    for (; length > 1; length -= length / 2) first += (length / 2) & -(int)(sorted[first + length / 2 - 1] <= value);
+    return first + (sorted[first] <= value);
 }

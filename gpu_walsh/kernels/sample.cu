@@ -14,6 +14,18 @@ KERNEL uniform(
     for (int w = bits / 64; w < words; w++) EACH(i, n) genomes[i * words + w] &= bits_below(bits, w);
 }
 
+// The shares of up to 32 bits from bit `first`, OWN of them for each lane.
+template <int OWN>
+INLINE void add_shares(double* shares, const u32* weights, u32 total, const u64* genomes, int first, int bits, int n, int words) {
+    u32 sums[OWN] = {}, own[OWN];
+    for (int k = 0; k < OWN; k++) own[k] = 1u << (k + lane());
+    for (int i = 0; i < n; i++) {
+        u32 half = genomes[i * words + first / 64] >> (first & 32), weight = weights[i];
+        ROLLED for (int k = 0; k < OWN; k++) sums[k] += weight & -(u32)((half & own[k]) != 0);
+    }
+    for (int k = 0; k < lesser(OWN, bits - first - lane()); k++) shares[first + k + lane()] = (double)(i32)sums[k] / total;
+}
+
 // The weighted share of rows in which each bit is set. Parallel over bits.
 KERNEL frequencies(
     In<u32> weights,     // [runs, n]
@@ -21,20 +33,12 @@ KERNEL frequencies(
     Out<double> shares,  // [runs, bits]
     int bits, int n, int words
 ) {
-    constexpr int OWN = 32 / LANES;
     u32 total = 0;
     EACH(i, n) total += weights[i];
     total = greater(sum_lanes(total), 1u);
-    for (int first = 0; first < bits; first += 32) {
-        u32 sums[OWN] = {}, own[OWN];
-        for (int k = 0; k < OWN; k++) own[k] = 1u << (k + lane());
-        for (int i = 0; i < n; i++) {
-            u32 half = genomes[i * words + first / 64] >> (first & 32), weight = weights[i];
-            for (int k = 0; k < OWN; k++) sums[k] += weight & -(u32)((half & own[k]) != 0);
-        }
-        for (int k = 0; k < lesser(OWN, bits - first - lane()); k++)
-            shares[first + k + lane()] = (double)(i32)sums[k] / total;
-    }
+    for (int first = 0; first < bits; first += 32)
+        if (LANES == 1 && bits - first <= 16) add_shares<16>(shares, weights, total, genomes, first, bits, n, words);
+        else add_shares<32 / LANES>(shares, weights, total, genomes, first, bits, n, words);
 }
 
 // Sets each bit with its own probability. 64 uniform numbers are compared with 64 probabilities at once,

@@ -9,32 +9,52 @@ struct List {
     i32* rows;
 };
 
-// A stable sort. Blocks are ranked by counting and then merged by searching, both parallel over items.
-INLINE List sort(List list, List spare, int length) {
-    EACH(i, BLOCK) list.keys[length + i] = LAST;
-    barrier();
-    EACH(i, length) {
-        int first = i & -BLOCK;
-        i64 key = list.keys[i], place = first, own = i - first;
-        const i64* block = list.keys + first;
-        ROLLED for (i64 j = 0; j < BLOCK; j++) place += (block[j] < key) | ((block[j] == key) & (j < own));
-        spare.keys[place] = key;
-        spare.rows[place] = list.rows[i];
+// Each item's place within its block is the number of items that precede it. Parallel over items.
+INLINE void rank_block(List to, List from, int first, int count) {
+    constexpr int OWN = BLOCK / LANES;
+    i64 own[OWN], places[OWN] = {};
+    for (int k = 0; k < OWN; k++) own[k] = from.keys[first + k + lane()];
+    for (i64 j = 0; j < count; j++) {
+        i64 rival = from.keys[first + j];
+        for (i64 k = 0; k < OWN; k++) places[k] += (rival < own[k]) | ((rival == own[k]) & (j < k + lane()));
     }
+    for (int k = 0; k < OWN && k + lane() < count; k++) {
+        to.keys[first + places[k]] = own[k];
+        to.rows[first + places[k]] = from.rows[first + k + lane()];
+    }
+}
+
+// Merges first..middle with middle..end. Each lane finds where its share of the output starts, and fills it.
+INLINE void merge(List to, List from, int first, int middle, int end) {
+    int share = (end - first + LANES - 1) / LANES, done = lesser(lane() * share, end - first);
+    int left = first + greater(done - (end - middle), 0), most = lesser(first + done, middle);
+    while (left < most) {
+        int trial = (left + most) / 2;
+        if (from.keys[trial] <= from.keys[middle + done - (trial - first) - 1]) left = trial + 1;
+        else most = trial;
+    }
+    int right = middle + done - (left - first);
+    for (int place = first + done; place < lesser(first + done + share, end); place++) {
+        int take_left = (left < middle) & ((right >= end) | (from.keys[left] <= from.keys[right]));
+        int source = right ^ ((left ^ right) & -take_left);
+        to.keys[place] = from.keys[source];
+        to.rows[place] = from.rows[source];
+        left += take_left;
+        right += 1 - take_left;
+    }
+}
+
+// A stable sort. The lists have room for a block past `length`, which is read but has no effect.
+INLINE List sort(List list, List spare, int length) {
+    barrier();
+    for (int first = 0; first < length; first += BLOCK) rank_block(spare, list, first, lesser(BLOCK, length - first));
     for (int width = BLOCK; width < length; width *= 2) {
         List sorted = spare;
         spare = list;
         list = sorted;
         barrier();
-        EACH(i, length) {
-            int other = (i & -width) ^ width;
-            i64 key = list.keys[i];
-            auto precedes = [&](i64 rival) { return (rival < key) | ((rival == key) & (other < i)); };
-            int passed = count_passing(list.keys + other, greater(lesser(width, length - other), 0), precedes);
-            int place = (i & ~width) + passed;
-            spare.keys[place] = key;
-            spare.rows[place] = list.rows[i];
-        }
+        for (int first = 0; first < length; first += 2 * width)
+            merge(spare, list, first, lesser(first + width, length), lesser(first + 2 * width, length));
     }
     barrier();
     return spare;
