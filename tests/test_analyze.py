@@ -66,6 +66,7 @@ def contents(tmp_path, text):
         .replace("True", "TRUE", 1)
         .replace("True", "yes", 1)
         .replace("True", "1"),
+        CLEAN.replace("GA,i2", "ga,i2").replace("EA,i1", "EA,i1."),
         CLEAN.replace("100000", '"100,000"').replace("1.5", '"1,5"'),
         CLEAN.replace("\n", ",,\n\n,,,,,,,\n"),
         CLEAN.replace("EA,i1", CLEAN.splitlines()[0] + "\nEA,i1"),
@@ -177,11 +178,22 @@ def test_logs_from_the_ioh_package(tmp_path, real_logs):
             )
 
 
-@pytest.mark.parametrize(
-    ("suffix", "keep"), [(".dat", 0.5), (".dat", 0.93), (".dat", 0.999), (".dat", 0), (".json", 0.5)]
-)
+@pytest.mark.parametrize(("suffix", "keep"), [(".dat", 0.5), (".dat", 0.93), (".dat", 0), (".json", 0.5)])
 def test_a_truncated_log_is_named_with_its_line(tmp_path, real_logs, suffix, keep):
     path = min((tmp_path / "logs").rglob(f"*{suffix}"))
     path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
     with pytest.raises(InputError, match=rf"{path.name}, line \d+: .*cut off"):
         read_ioh([tmp_path / "logs"])
+
+
+def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
+    run = {"instance": 1, "evals": 2, "best": {"evals": 2, "y": 12.5}}
+    description = {"function_id": 1, "function_name": "f", "maximization": False, "algorithm": {"name": "a"}}
+    (tmp_path / "f.json").write_text(
+        json.dumps(description | {"scenarios": [{"dimension": 2, "path": "f.dat", "runs": [run]}]})
+    )
+    (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 12.5")
+    assert read_ioh([tmp_path])[0][0].traces["a"].best == 12.5
+    (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 1")
+    with pytest.raises(InputError, match=r"f\.dat, line 3: .*cut off"):
+        read_ioh([tmp_path])

@@ -24,7 +24,7 @@ from gpu_walsh.study import Instances, Study
 
 MAX_FILE_BYTES = 2**31
 _HEADER = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*evaluations\b.*$")
-_RUN = np.dtype([(name, float) for name in ("instance", "evals", *RUN_ATTRIBUTES)])
+_RUN = np.dtype([(name, float) for name in ("instance", "evals", "best", *RUN_ATTRIBUTES)])
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ def _open(path: Path, stack: ExitStack) -> tuple[_Tree, list[str]]:
 def _compact(entry: dict[str, Any]) -> Any:
     """Turns each run into a tuple as it is parsed, since a million dictionaries would fill the memory."""
     if "evals" in entry and "y" in entry:
-        return None  # The rows have the best value too.
+        return entry["y"]
     if "evals" in entry and "instance" in entry:
         own = (
             [entry.get(name, 0) for name in RUN_ATTRIBUTES] if "optimum_source" in entry else [0] * len(RUN_ATTRIBUTES)
         )
-        return entry["instance"], entry["evals"], *own
+        return entry["instance"], entry["evals"], entry.get("best"), *own
     return entry
 
 
@@ -117,8 +117,10 @@ def _read_runs(file: Path, data: bytes, listed: np.ndarray, label: str, maximize
         raise faulty(ends[short[0]], f"{problem}. The log is cut off")
     if (backwards := np.flatnonzero((np.diff(rows[:, 0]) < 0) & (rows[1:, 0] >= 0) | (rows[1:, 0] == 0))).size:
         raise faulty(backwards[0] + 1, "evaluations must count upward from 1 within a run")
-    if not data.endswith(b"\n"):  # A number that has lost digits is still a number.
-        raise faulty(-1, "the last row has no line end, so the log may be cut off. If it is whole, add one")
+    # A number that has lost its last digits is still a number, so a file with no line end must prove itself.
+    best = (np.max if maximize else np.min)(rows[heads[-1] + 1 :, 1])
+    if not data.endswith(b"\n") and not math.isclose(best, listed["best"][-1], rel_tol=1e-9, abs_tol=1e-9):
+        raise faulty(-1, "the last run's best value is not the one in its .json. The log is cut off")
 
     start = np.append(heads, len(rows))
     level = np.unique(-rows[:, 1] if maximize else rows[:, 1], return_inverse=True)[1]

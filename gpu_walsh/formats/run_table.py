@@ -2,6 +2,7 @@
 
 import csv
 import math
+import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -98,6 +99,7 @@ class _Table:
 
     def __init__(self, path: Path, file: IO[str]) -> None:
         self.path = path
+        self.notes: list[str] = []
         self.separator, header, self.first_line = _find_header(path, file)
         stand_in = None if "repeat" in header else next((name for name in _SYNONYMS if name in header), None)
         self.header = [_SYNONYMS[name] if name == stand_in else name for name in header]
@@ -150,11 +152,20 @@ class _Table:
             raise fault(
                 self.path, self.lines[np.argmax(self.columns[column] == trimmed.index(""))], f"{column} is empty"
             )
-        names = sorted(set(trimmed))
-        names.sort(key=len)  # Whole numbers then come in their own order.
-        place = dict(zip(names, count(), strict=False))
-        self.columns[column] = np.array([place[name] for name in trimmed])[self.columns[column]]
-        return np.array(names, object)
+        # Two spellings of one name are merged. Were they meant to differ, their runs would show as duplicates.
+        keys = [
+            name if name.isdigit() else unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in trimmed
+        ]
+        spelling = dict(sorted(zip(keys, trimmed, strict=True), reverse=True))
+        self.notes += [
+            f"Read {name!r} as {spelling[key]!r}."
+            for key, name in zip(keys, trimmed, strict=True)
+            if name != spelling[key]
+        ][:5]
+        order = sorted(sorted(spelling), key=len)  # Whole numbers then come in their own order.
+        place = dict(zip(order, count(), strict=False))
+        self.columns[column] = np.array([place[key] for key in keys])[self.columns[column]]
+        return np.array([spelling[key] for key in order], object)
 
     def refuse_duplicates(self) -> None:
         keys = [self.columns[name] for name in self.names]
@@ -205,7 +216,7 @@ def read_run_table(path: Path) -> tuple[list[Study], list[str]]:
         table = _Table(path, file)
     table.refuse_duplicates()
     ignored = [name for name in table.header if name and name not in table.used]
-    notes = [f"Columns that were not used: {', '.join(ignored)}."] if ignored else []
+    notes = sorted(table.notes) + [f"Columns that were not used: {', '.join(ignored)}."] * bool(ignored)
     splits = [name for name in _PROBLEM if name in table.names]
     if not splits:
         return [table.study(path.name, np.arange(len(table.lines)))], notes

@@ -37,7 +37,12 @@ def write_latex(path: Path, blocks: Iterable[Block]) -> None:
     for block in blocks:
         if isinstance(block, Table):
             head, *rows = (" & ".join(map(escape, row)) + r" \\" for row in [block.header, *block.rows])
-            lines += ["", r"\begin{table}[!ht]", r"\centering\small", rf"\caption{{{escape(problem + block.title)}}}"]
+            lines += [
+                "",
+                r"\begin{table}[!ht]",
+                r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+                rf"\caption{{{escape(problem + block.title)}}}",
+            ]
             lines += [
                 rf"\begin{{tabular}}{{{('l' * block.names).ljust(len(block.header), 'r')}}}",
                 r"\toprule",

@@ -47,7 +47,8 @@ def report(summary: Summary) -> Iterator[Block]:
         sentences = [f"With {group}:"] * bool(group) + [_standing(own, "verdict")]
         for label in dict.fromkeys(setting["algorithm"] for setting in own if setting["verdict_within_algorithm"]):
             family = [setting for setting in own if setting["algorithm"] == label]
-            sentences.append(f"Among the settings of {label}, {_standing(family, 'verdict_within_algorithm')}")
+            if (standing := _standing(family, "verdict_within_algorithm")) not in sentences:
+                sentences.append(f"Among the settings of {label}, {standing}")
         yield Paragraph(" ".join(sentences), "verdict")
     for by_regret, columns in ((True, ["Regret"]), (False, ["Solved", "ERT"])):
         rows = [
