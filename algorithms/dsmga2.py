@@ -8,7 +8,9 @@ import numpy as np
 from gpu_walsh import operators as ops
 from gpu_walsh.operators import Algorithm, Array, Batch, Population
 
-PATIENCE = 100  # Generations in which no member gains, after which a run is taken to be stuck.
+# A population can stay uneven for ever. A run is taken to be stuck after 100 generations in which no member
+# gains. One in which no member even changes counts for ten.
+PATIENCE, FROZEN = 100, 10
 
 
 class State(NamedTuple):
@@ -40,7 +42,8 @@ class DSMGA2(Algorithm):
         for _ in range(max(1, batch.bits // 50)):
             population = ops.mixing_round(batch, population, edges, self.two_edge)
         stalled = (population.fitness == state.population.fitness).all(axis=1)
-        return State(population, (state.idle + 1) * stalled)
+        frozen = (population.genomes == state.population.genomes).all(axis=(1, 2))
+        return State(population, (state.idle + 1 + (FROZEN - 1) * frozen) * stalled)
 
 
 @dataclass(frozen=True)

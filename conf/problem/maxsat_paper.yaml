@@ -2,6 +2,6 @@ defaults:
   - maxsat
   - _self_
 
-bits: 75
+bits: 65
 path: null  # files to use in place of generated instances
 optimum: satisfiable
