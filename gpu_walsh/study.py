@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gpu_walsh.engine.records import Runs
+from gpu_walsh.errors import InputError
 
 MAX_ALGORITHMS = 200
 SOURCES = ("unknown", "best found", "stated", "exact")
@@ -111,6 +112,11 @@ class Study:
     def settled(self, target: float | None = None) -> Study:
         """With every optimum and target filled in: the best value found stands in for an unknown optimum."""
         own = self.instances
+        stopped_short = ~np.isclose(own.target, own.optimum, rtol=2 * STATED_TOLERANCE, atol=0)
+        if target is not None and (stopped_short & (self.sign * target < self.sign * own.target)).any():
+            raise InputError(
+                f"These runs were stopped at an easier target than {target:g}. Run them again with that one."
+            )
         unknown = own.source == UNKNOWN
         optimum = np.where(unknown, self.best_found, own.optimum)
         proven = (optimum == own.bound) & (self.best_found == own.bound)

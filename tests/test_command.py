@@ -93,7 +93,7 @@ def test_the_smallest_experiments_give_plain_statements(command, line):
         ("experiment=analyze input=absent.csv", "does not exist"),
         ("functions", "Cannot read the argument functions"),
         ("seed=${absent}", "absent"),
-        ("-m functons=1,2", "Did you mean functions?"),
+        ("seed=1 -m functons=1,2", "Did you mean functions?"),
     ],
 )
 def test_bad_input_gets_a_short_error(command, line, message):
@@ -191,6 +191,8 @@ def test_nothing_is_claimed_about_a_baseline_beyond_the_target(command):
     line = "experiment=compare problem=nk algorithms=vga budget=2000 functions=50 target=21 deadline=2000 baseline=21.2"
     done = command(line, to="o")
     assert done.summary["deadline"][0]["probability"] is None and "past the data" in done.text
+    assert "stopped at an easier target" in command("experiment=analyze input=o target=22").err
+    assert command("experiment=analyze input=o target=20").status == 0
 
 
 def test_preset_deadlines_stay_within_the_budget(command):

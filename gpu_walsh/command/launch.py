@@ -94,6 +94,8 @@ def _finish_sweep(folder: Path, config: DictConfig) -> int:
 def launch() -> int:
     """The exit status."""
     _refuse_hidden_configs()
+    # argparse refuses a flag between two keys.
+    sys.argv[1:] = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, and does not print them.
     if sys.version_info >= (3, 14):  # argparse now checks help strings, and one of Hydra's is not a string.
         argparse.ArgumentParser._check_help = lambda self, action: None
