@@ -17,7 +17,11 @@ def compile_file(file, architecture, *more):
     program = nvrtc.nvrtcCreateProgram(cuda_source(file).encode(), b"kernel.cu", 0, [], [])[1]
     options = [option.encode() for option in (*OPTIONS, *CUPY_OPTIONS, f"-arch=sm_{architecture}", "--no-cache", *more)]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
-    log, cubin = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1], b" " * (nvrtc.nvrtcGetCUBINSize(program)[1] or 0)
+    # Not bytes: Python shares short ones, and NVRTC writes into its argument.
+    log, cubin = (
+        bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1]),
+        bytearray(nvrtc.nvrtcGetCUBINSize(program)[1] or 0),
+    )
     nvrtc.nvrtcGetProgramLog(program, log)
     nvrtc.nvrtcGetCUBIN(program, cubin)
     return status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.strip(b"\0 \n").decode(), cubin
