@@ -1,5 +1,8 @@
 """The CUDA side, without a GPU: compiled by NVRTC, and run as fibers on a stand-in for CuPy."""
 
+import runpy
+from pathlib import Path
+
 import agreement
 import numpy as np
 import pytest
@@ -81,3 +84,10 @@ def test_choosing_a_device(gpu):
     assert fallback.device.name == "cpu" and "no GPU" in fallback.reason
     with pytest.raises(gw.InputError, match="device=cpu"):
         choose_device("cuda")
+
+
+def test_the_check_for_real_gpus_passes_on_the_stand_in(gpu, monkeypatch, capsys):
+    scripts = Path(__file__).resolve().parents[1] / "scripts"
+    monkeypatch.syspath_prepend(scripts)
+    assert runpy.run_path(str(scripts / "gpu_check"))["check"]("cuda", 1) == 0
+    assert capsys.readouterr().out.endswith(" passed, 0 failed\n") and "mixing_round_shared" in gpu.launched

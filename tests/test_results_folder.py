@@ -117,3 +117,17 @@ def test_stored_results_never_run_code_and_name_their_format(command):
     manifest = Path("o/experiment.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     assert "Upgrade gpu-walsh" in command("experiment=analyze input=o").err
+
+
+def test_a_folder_of_format_1_opens_whole(command):
+    stored = Path(__file__).parent / "data" / "format1"
+    assert command("experiment=analyze export=csv", f"input='{stored}'", to="o").summary["deadline"]
+    bests = {"rhc": [1.8, 1.8, 1.6, 1.6], "vga": [1.8, 1.6, 1.6, 1.8]}
+    expected = [f"{name},{i},0,150,False,{best},2.0" for name in bests for i, best in enumerate(bests[name])]
+    assert Path("o/runs.csv").read_text().splitlines()[1:] == expected
+
+
+def test_one_seed_still_gives_the_stored_runs(command):
+    """If this fails on purpose, raise RESULTS_VERSION, so that old batches are not resumed with new ones."""
+    command("experiment=compare problem=trap problem.bits=10 algorithms=[rhc,vga] functions=4 budget=150", to="o")
+    assert records("o") == records(Path(__file__).parent / "data" / "format1")

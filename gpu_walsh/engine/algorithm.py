@@ -28,7 +28,7 @@ class Algorithm(ABC):
         """The next state."""
 
     def footprint(self, bits: int) -> int:
-        """Roughly the bytes of what one run works through in a step. It guides the batch size, and changes no result."""
+        """Roughly the bytes that one run works through in a step. It guides batching, and changes no result."""
         return 8 * words_for(bits) * max(getattr(self, "population", None) or 0, 50)
 
     def __post_init__(self) -> None:

@@ -19,7 +19,8 @@ template <int GAP> INLINE void exchange_bytes(Bits* rows) {
 }
 
 // Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
-template <int PACKS> INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const i64* weights, int terms) {
+template <int PACKS>
+INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const i64* weights, int terms) {
     // Byte k of lane l of planes[b] is byte b of genome 8k + l.
     Bits planes[8];
     UNROLLED(k, 8) planes[k] = k < PACKS ? (Bits)genomes[k] : Bits{};

@@ -65,7 +65,8 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
                 common += weight;
                 weight *= -2;
             } else {
-                for (; link < end; link++) hits = opaque(hits | (tile.columns[variable_of(*link)] ^ -(u64)negated(*link)));
+                for (; link < end; link++)
+                    hits = opaque(hits | (tile.columns[variable_of(*link)] ^ -(u64)negated(*link)));
                 hits = ~hits;
             }
             tile.hits[j] = hits;

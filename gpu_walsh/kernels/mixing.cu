@@ -112,7 +112,8 @@ INLINE void back_mix(
     int words = members.words, waiting = 0;
     TOGETHER(i, members.n) {
         u64 differs = 0;
-        for (int w = 0; w < words && i < members.n; w++) differs = opaque(differs | (mask[w] & (members[i][w] ^ donor[w])));
+        for (int w = 0; w < words && i < members.n; w++)
+            differs = opaque(differs | (mask[w] & (members[i][w] ^ donor[w])));
         if (differs && members.fitness[i] >= WORST) differs = 0;
         int place = append_lanes(differs != 0, waiting);
         if (LANES == 1 || differs) queue[place] = i;
@@ -194,7 +195,8 @@ KERNEL mixing_round(
             }
             if (length == longest) break;
             i64 row = (i64)plain.last * bits;
-            bit = bit_of_tie[plain.next(tie_of, bits, length == 1, [&](int b) { return equal[row + b] + unequal[row + b]; })];
+            auto whole_edge = [&](int b) { return equal[row + b] + unequal[row + b]; };
+            bit = bit_of_tie[plain.next(tie_of, bits, length == 1, whole_edge)];
             if (!plain.choose(bit, x, members, false)) break;
             if (!two_edge) continue;
             if (length == 1) EACH(b, bits) own[b] = -bit_of(x, b);

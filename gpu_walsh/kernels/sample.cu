@@ -16,14 +16,17 @@ KERNEL uniform(
 
 // The shares of up to 32 bits from bit `first`, OWN of them for each lane.
 template <int OWN>
-INLINE void add_shares(double* shares, const u32* weights, u32 total, const u64* genomes, int first, int bits, int n, int words) {
+INLINE void add_shares(
+    double* shares, const u32* weights, u32 total, const u64* genomes, int first, int bits, int n, int words
+) {
     u32 sums[OWN] = {}, own[OWN];
     for (int k = 0; k < OWN; k++) own[k] = 1u << (k + lane());
     for (int i = 0; i < n; i++) {
         u32 half = genomes[i * words + first / 64] >> (first & 32), weight = weights[i];
         ROLLED for (int k = 0; k < OWN; k++) sums[k] += weight & -(u32)((half & own[k]) != 0);
     }
-    for (int k = 0; k < lesser(OWN, bits - first - lane()); k++) shares[first + k + lane()] = (double)(i32)sums[k] / total;
+    for (int k = 0; k < lesser(OWN, bits - first - lane()); k++)
+        shares[first + k + lane()] = (double)(i32)sums[k] / total;
 }
 
 // The weighted share of rows in which each bit is set. Parallel over bits.

@@ -70,7 +70,10 @@ KERNEL roulette(
                 else copy_genome(chosen + (first + i) * words, genomes + pick * words, words);
             }
         } else
-            EACH(i, count) copy_genome(chosen + (first + i) * words, genomes + count_up_to(wheel, n - 1, spins[i]) * words, words);
+            EACH(i, count) {
+                int pick = count_up_to(wheel, n - 1, spins[i]);
+                copy_genome(chosen + (first + i) * words, genomes + pick * words, words);
+            }
     }
 }
 

@@ -5,13 +5,12 @@ Both start from packed genomes, and get each instance's variables as data.
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 import gpu_walsh as gw
-from benchmarks.timing import finished, millions, seconds, table
+from benchmarks.timing import finished, has_jax, millions, seconds, table
 from gpu_walsh import ragged
 from gpu_walsh.devices import Device
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap
@@ -73,7 +72,7 @@ def measure(device: Device) -> None:
             with device.active():
                 evaluate = finished(device, partial(gw.evaluate, pool, device.xp.asarray(genomes), device=device))
             ours = genomes[..., 0].size / seconds(evaluate, 30)
-            peer = _jax_rate(device, generator.family, pool, genomes) if find_spec("jax") else None
+            peer = _jax_rate(device, generator.family, pool, genomes) if has_jax(device) else None
             rows.append(
                 [generator.family, f"{bits:,}", millions(ours), millions(peer), f"{ours / peer:.1f}x" if peer else "–"]
             )

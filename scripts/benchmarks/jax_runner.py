@@ -26,7 +26,7 @@ def race(
     padded: tuple[np.ndarray, ...] = (),
     repeats: int = 3,
 ) -> tuple[float, list[np.ndarray]]:
-    """The seconds for program(*fixed[i], *padded[i, :counts[i]]) over all i, and its outputs. Compiling is not timed."""
+    """The seconds for program(*fixed[i], *padded[i, :counts[i]]) over all i, once compiled, and its outputs."""
     on_cpu = device.name == "cpu"
     target = jax.devices("cpu")[0] if on_cpu else jax.devices("gpu")[int(device.name.partition(":")[2])]
     order = np.arange(len(fixed[0])) if counts is None else np.argsort(counts, kind="stable")

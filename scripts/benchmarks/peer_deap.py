@@ -49,9 +49,9 @@ def _run(masks: np.ndarray, weights: np.ndarray) -> tuple[int, float]:
 
 
 def rate(device: Device) -> float:
-    work, found = Workload.of(32 * available_cores()), []
+    work, found = Workload.of(64 * available_cores()), []
     jobs = [(work.masks[i, :count], work.weights[i, :count]) for i, count in enumerate(work.counts)]
     with multiprocessing.get_context("fork").Pool(available_cores()) as processes:
-        elapsed = seconds(lambda: found.append(processes.starmap(_run, jobs, 1)), 1)
+        elapsed = seconds(lambda: found.append(processes.starmap(_run, jobs, 1)), 3, patience=6)
     work.check("DEAP", *zip(*found[-1], strict=True))
     return len(jobs) * EVALUATIONS / elapsed

@@ -8,7 +8,7 @@ import numpy as np
 
 import gpu_walsh as gw
 from benchmarks.limits import terms_per_second
-from benchmarks.timing import finished, millions, seconds, table
+from benchmarks.timing import finished, has_jax, millions, seconds, table
 from benchmarks.workload import BITS, EVALUATIONS, SIZE, Workload
 from gpu_walsh import algorithms
 from gpu_walsh.devices import Device
@@ -21,7 +21,7 @@ def measure(device: Device) -> None:
         for module, name in libraries.items()
         if find_spec(module)
     }
-    jax = import_module("benchmarks.peer_jax") if find_spec("jax") else None
+    jax = import_module("benchmarks.peer_jax") if has_jax(device) else None
     work, rows = Workload.of(16_384 if device.name == "cpu" else 122_516), []
     limit = terms_per_second(device) / work.counts.mean()
 
@@ -44,5 +44,5 @@ def measure(device: Device) -> None:
         add(name, rates[name], peer, f"{rates[name] / rates['VGA']:.0%}")
     for name, rate in others.items():
         add(f"TGA, against {name}", rates["TGA"], rate)
-    title = f"M evaluations/s on {len(work.pool):,} of the paper's functions. The peer is JAX; the limit is {millions(limit)}"
+    title = f"M evaluations/s on {len(work.pool):,} functions. The peer is JAX; the limit is {millions(limit)}"
     table(title, ["", "gpu-walsh", "Peer", "Ratio", "Of VGA", "Of the limit"], rows)

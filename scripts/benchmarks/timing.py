@@ -8,6 +8,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from gpu_walsh.devices import Device
@@ -39,12 +41,12 @@ def finished(device: Device, work: Callable[[], object]) -> Callable[[], None]:
 
 
 _MEASURED = """
-import resource, sys
+import re, sys
 from gpu_walsh.command.main import main
 try:
     main()
 finally:
-    print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, file=sys.stderr)
+    print("peak", re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)
 """
 
 
@@ -59,6 +61,11 @@ def command(*arguments: str, folder: str | None = None) -> tuple[float, float]:
     if done.returncode:
         raise SystemExit(f"gpu-walsh {' '.join(arguments)} failed:\n{done.stderr}")
     return elapsed, int(done.stderr.split()[-1]) / 1024
+
+
+def has_jax(device: Device) -> bool:
+    """Whether JAX is installed, and runs on this kind of device."""
+    return find_spec("jax") is not None and (device.name == "cpu" or import_module("jax").default_backend() == "gpu")
 
 
 def millions(rate: float | None) -> str:

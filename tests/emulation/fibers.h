@@ -61,7 +61,7 @@ static bool run(unsigned first_thread, bool backwards) {
 }
 
 // Returns 0, or 1 for lanes that parted ways, or 2 for a write past the shared memory.
-static int launch(void (*kernel)(const long long*), const long long* values, int blocks, int threads, int bytes, int backwards) {
+static int launch(decltype(body) kernel, const long long* values, int blocks, int threads, int bytes, int backwards) {
     body = kernel, arguments = values, blockDim.x = threads;
     for (int block = 0; block < blocks; block++) {
         blockIdx.x = backwards ? blocks - 1 - block : block;
@@ -74,7 +74,8 @@ static int launch(void (*kernel)(const long long*), const long long* values, int
     return 0;
 }
 
-template <class... A, size_t... I> void unpack(void (*kernel)(A...), const long long* values, std::index_sequence<I...>) {
+template <class... A, size_t... I>
+void unpack(void (*kernel)(A...), const long long* values, std::index_sequence<I...>) {
     kernel(values[I]...);
 }
 template <class... A> void call(void (*kernel)(A...), const long long* values) {
@@ -83,10 +84,10 @@ template <class... A> void call(void (*kernel)(A...), const long long* values) {
 template <class... A> int arity(void (*)(A...)) { return sizeof...(A); }
 }  // namespace warp
 
-#define LAUNCHER(kernel)                                                                                          \
-    extern "C" int launch_##kernel(const long long* values, int count, int blocks, int threads, int bytes, int order) { \
-        if (count != warp::arity(kernel)) return 3;                                                               \
-        return warp::launch([](const long long* v) { warp::call(kernel, v); }, values, blocks, threads, bytes, order); \
+#define LAUNCHER(kernel)                                                                                        \
+    extern "C" int launch_##kernel(const long long* v, int count, int blocks, int threads, int bytes, int order) { \
+        if (count != warp::arity(kernel)) return 3;                                                             \
+        return warp::launch([](const long long* a) { warp::call(kernel, a); }, v, blocks, threads, bytes, order); \
     }
 
 static void __syncwarp() { warp::wait(warp::BARRIER, 0); }
