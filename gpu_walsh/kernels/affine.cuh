@@ -10,17 +10,18 @@ typedef u64 Bits __attribute__((vector_size(64)));
 
 // One stage of a transposition of the 8 x 8 bytes in each 64-bit lane.
 template <int GAP> INLINE void exchange_bytes(Bits* rows) {
-    constexpr u64 LOW = ~0ull / ((1ull << 8 * GAP) + 1);
+    constexpr u64 LOWER = ~0ull / ((1 << GAP) + 1);  // A bit for each byte whose number lacks GAP.
+    const Bits partners = ((Bits{0, 8, 0, 8, 0, 8, 0, 8} ^ GAP) * 0x0101010101010101) ^ 0x0706050403020100;
     UNROLLED(i, 8) if (!(i & GAP)) {
-        Bits swapped = ((rows[i] >> 8 * GAP) ^ rows[i + GAP]) & LOW;
-        rows[i] ^= swapped << 8 * GAP;
-        rows[i + GAP] ^= swapped;
+        Bits first = rows[i];
+        asm("vpshufb %2, %1, %0%{%3%}" : "+v"(rows[i]) : "v"(rows[i + GAP]), "v"(partners), "Yk"(~LOWER));
+        asm("vpshufb %2, %1, %0%{%3%}" : "+v"(rows[i + GAP]) : "v"(first), "v"(partners), "Yk"(LOWER));
     }
 }
 
 // Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
 template <int PACKS>
-INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const i64* weights, int terms) {
+INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const i64* weights, int terms, int bits) {
     // Byte k of lane l of planes[b] is byte b of genome 8k + l.
     Bits planes[8];
     UNROLLED(k, 8) planes[k] = k < PACKS ? (Bits)genomes[k] : Bits{};
@@ -31,12 +32,14 @@ INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const
     const Pack to_matrices = lanes * 0x0101010101010101 + 0x0008101820283038;
     Pack total = {};
     for (int first = 0; first < terms; first += 8) {
+        u8 present = terms - first < 8 ? (1 << (terms - first)) - 1 : 255;
         union { Pack all; i64 each[8]; } matrices, own;
-        asm("vpermb %1, %2, %0" : "=v"(matrices.all) : "v"(load_some(masks + first, terms - first)), "v"(to_matrices));
-        total += own.all = load_some(weights + first, terms - first);
+        asm("vpermb %1, %2, %0" : "=v"(matrices.all) : "v"(load_some(masks + first, present)), "v"(to_matrices));
+        total += own.all = load_some(weights + first, present);
         asm("" : "+m"(matrices), "+m"(own));  // Broadcasts from memory are free, and from a register they are not.
         Bits odd = {};  // A byte for each genome, with a bit for each term.
         UNROLLED(b, 8) {
+            if (b == 6 && bits <= 48) break;
             Bits part;
             asm("vgf2p8affineqb $0, %2, %1, %0" : "=v"(part) : "v"(planes[b]), "v"(spread(matrices.each[b])));
             odd ^= part;

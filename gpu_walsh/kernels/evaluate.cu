@@ -17,7 +17,7 @@ template <int PACKS> INLINE i64 add_terms(Pack* sum, const Function& f, const Ti
     Pack bits[PACKS];
     if (f.mask_words == 1) {
 #ifdef AFFINE_TERMS
-        total = add_odd_terms<PACKS>(sum, (const Pack*)tile.words, f.masks, f.weights, f.terms);
+        total = add_odd_terms<PACKS>(sum, (const Pack*)tile.words, f.masks, f.weights, f.terms, f.bits);
 #else
         UNROLLED(k, PACKS) bits[k] = pack_of(tile.words, k);
         for (int t = 0; t < f.terms; t++) {
@@ -92,7 +92,7 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
 #ifdef WIDE_PACKS
         if (place <= 32) {  // The table fits in four registers.
             Pack part[4];
-            UNROLLED(p, 4) part[p] = load_some(table + 8 * p, place - 8 * p);
+            UNROLLED(p, 4) part[p] = load_some(table + 8 * p, ~(~0ull << place) >> 8 * p);
             UNROLLED(k, PACKS)
                 pack_of(tile.sums, k) += row[k] < 16 ? pick(part[0], part[1], row[k]) : pick(part[2], part[3], row[k]);
             continue;
@@ -121,7 +121,8 @@ BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes
     barrier();
     // Past `count` the tile holds leftovers, whose sums are never read.
 #ifdef WIDE_PACKS
-    if (words == 1) UNROLLED(k, 8) pack_of(tile.words, k) = load_some(genomes + 8 * k, count - 8 * k);
+    if (words == 1)
+        UNROLLED(k, 8) pack_of(tile.words, k) = load_some(genomes + 8 * k, ~0ull >> (64 - count) >> 8 * k);
     else
 #endif
         for (int w = 0; w < f.words; w++) EACH(i, count) tile.words[64 * w + i] = genomes[i * words + w];

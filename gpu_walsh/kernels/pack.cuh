@@ -8,10 +8,9 @@
 #define WIDE_PACKS
 typedef i64 Pack __attribute__((vector_size(64)));
 
-// Up to 8 values, then zeros. It touches no memory past `count`.
-INLINE Pack load_some(const void* from, i64 count) {
+// The values that `wanted` has a bit for, and zeros. It touches no other memory.
+INLINE Pack load_some(const void* from, u8 wanted) {
     Pack loaded;
-    u8 wanted = ~(~0u << lesser(greater(count, 0ll), 8ll));
     asm("vmovdqu64 %1, %0%{%2%}%{z%}" : "=v"(loaded) : "m"(*(const char(*)[64])from), "Yk"(wanted));
     return loaded;
 }
