@@ -66,9 +66,11 @@ def test_roulette_follows_the_selection_weights(fitness):
     assert len(g) == 1 or fits(np.bincount(picks.ravel(), minlength=len(g)), expected)
 
 
-def test_roulette_never_picks_a_zero_weight():
-    picks = ops.roulette(make_batch(1, 48), numbered(1, [0] * 5).genomes, np.array([[0, 1, 0, 1, 0]], np.uint32), 200)
-    assert set(picks.ravel().tolist()) == {1, 3}
+@pytest.mark.parametrize("rows", [5, 300])
+def test_roulette_never_picks_a_zero_weight(rows):
+    weights = np.isin([range(rows)], [1, rows - 2]).astype(np.uint32)
+    picks = ops.roulette(make_batch(1, 48), numbered(1, [0] * rows).genomes, weights, 200)
+    assert set(picks.ravel().tolist()) == {1, rows - 2}
 
 
 def test_each_row_enters_two_tournaments():

@@ -26,7 +26,7 @@ INLINE int popcount(u64 x) { return __popcll(x); }
 INLINE int parity(u64 x) { return __popc((u32)x ^ (u32)(x >> 32)) & 1; }
 INLINE int lowest_bit(u64 x) { return __ffsll((i64)x) - 1; }
 INLINE int bit_length(u64 x) { return 64 - __clzll((i64)x); }
-INLINE u64 atomic_increment(u64* counter) { return atomicAdd(counter, 1ull); }
+template <class T> INLINE T atomic_increment(T* counter) { return atomicAdd(counter, (T)1); }
 INLINE void atomic_xor(u64* word, u64 bits) { atomicXor(word, bits); }
 template <class T> INLINE T opaque(T value) { return value; }
 INLINE u32 opaque(u32 value) {
@@ -51,7 +51,7 @@ INLINE int popcount(u64 x) { return __builtin_popcountll(x); }
 INLINE int parity(u64 x) { return __builtin_popcountll(x) & 1; }
 INLINE int lowest_bit(u64 x) { return __builtin_ctzll(x); }
 INLINE int bit_length(u64 x) { return x ? 64 - __builtin_clzll(x) : 0; }
-INLINE u64 atomic_increment(u64* counter) { return (*counter)++; }  // A batch belongs to one thread.
+template <class T> INLINE T atomic_increment(T* counter) { return (*counter)++; }  // A batch belongs to one thread.
 INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
 // Keeps a loop of a few rounds from being vectorised, which would cost more than it saves.
 template <class T> INLINE T opaque(T value) {

@@ -27,6 +27,17 @@ KERNEL proportional_weights(
     EACH(i, n) weights[i] = (offset - scaled(fitness[i])) & real(i);
 }
 
+// Returns the total. `sums` may be `items`.
+INLINE u32 running_sums(u32* sums, const u32* items, int count) {
+    u32 total = 0;
+    TOGETHER(i, count) {
+        u32 reach = total + scan_lanes(i < count ? items[i] : 0u);
+        if (i < count) sums[i] = reach;
+        total = from_lane(reach, LANES - 1);
+    }
+    return total;
+}
+
 // Draws rows with replacement, in proportion to their weights. Parallel over draws.
 KERNEL roulette(
     u64 key,          // [runs]
@@ -34,16 +45,28 @@ KERNEL roulette(
     In<u64> genomes,  // [runs, n, words]
     Out<u64> chosen,  // [runs, m, words]
     Out<u32> wheel,   // scratch[n]
+    Out<u32> guide,   // scratch[3, n]
     Out<u32> spins,   // scratch[64]
     u64 stream, int n, int m, int words
 ) {
     Random random(key, stream);
     prefetch(genomes, n * words);
-    u32 total = 0;
-    TOGETHER(i, n) {
-        u32 reach = total + scan_lanes(i < n ? weights[i] : 0u);
-        if (i < n) wheel[i] = reach;
-        total = from_lane(reach, LANES - 1);
+    u32 total = running_sums(wheel, weights, n);
+    // Both ways of starting a search can fall a little short of the row, and this walks the rest.
+    auto take = [&](int place, int pick, u32 spin) {
+        while (wheel[pick] <= spin && pick < n - 1) pick++;
+        if (words == 1) chosen[place] = genomes[pick];
+        else copy_genome(chosen + place * words, genomes + pick * words, words);
+    };
+    // guide[s] is the number of rows that end before sector s of the wheel, which has from n/2 to 2n sectors.
+    bool small = LANES == 1 && n <= 64;
+    int coarse = greater(bit_length(total) - bit_length(n), 0), sectors = (total >> coarse) + 1;
+    if (!small) {
+        EACH(s, sectors + 1) guide[s] = 0;
+        barrier();
+        EACH(i, n - 1) atomic_increment(guide + lesser(wheel[i] >> coarse, sectors - 1u) + 1);
+        barrier();
+        running_sums(guide, guide, sectors);
     }
     for (int first = 0; first < m; first += 64) {
         int count = lesser(64, m - first);
@@ -53,9 +76,7 @@ KERNEL roulette(
             spins[i] = below(draw, total);
             spins[i + 32] = below(draw >> 32, total);
         }
-        if (LANES == 1 && n <= 256) {
-            // On a CPU, counting over the top 15 bits of all 64 spins at once beats searching. It can fall
-            // short where those bits tie, which the walk below mends.
+        if (small) {  // On a CPU, counting over the top 15 bits of all 64 spins at once is quicker still.
             short passed[64] = {}, own[64];
             int drop = greater(bit_length(total) - 15, 0);
             for (int i = 0; i < 64; i++) own[i] = spins[i] >> drop;
@@ -63,16 +84,12 @@ KERNEL roulette(
                 short edge = wheel[j] >> drop;
                 for (int i = 0; i < 64; i++) passed[i] += edge < own[i];
             }
-            for (int i = 0; i < count; i++) {
-                int pick = passed[i];
-                while (wheel[pick] <= spins[i] && pick < n - 1) pick++;
-                if (words == 1) chosen[first + i] = genomes[pick];
-                else copy_genome(chosen + (first + i) * words, genomes + pick * words, words);
-            }
+            for (int i = 0; i < count; i++) take(first + i, passed[i], spins[i]);
         } else
             EACH(i, count) {
-                int pick = count_up_to(wheel, n - 1, spins[i]);
-                copy_genome(chosen + (first + i) * words, genomes + pick * words, words);
+                int pick = guide[spins[i] >> coarse];
+                pick += (wheel[pick] <= spins[i]) & (pick < n - 1);  // Usually enough, and it needs no branch.
+                take(first + i, pick, spins[i]);
             }
     }
 }
