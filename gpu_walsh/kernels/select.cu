@@ -53,10 +53,9 @@ KERNEL roulette(
     prefetch(genomes, n * words);
     u32 total = running_sums(wheel, weights, n);
     // Both ways of starting a search can fall a little short of the row, and this walks the rest.
-    auto take = [&](int place, int pick, u32 spin) {
-        while (wheel[pick] <= spin && pick < n - 1) pick++;
-        if (words == 1) chosen[place] = genomes[pick];
-        else copy_genome(chosen + place * words, genomes + pick * words, words);
+    auto row_of = [&](u32 spin, u32 pick) {
+        while (wheel[pick] <= spin && pick < n - 1u) pick++;
+        return genomes + (u64)pick * words;
     };
     // guide[s] is the number of rows that end before sector s of the wheel, which has from n/2 to 2n sectors.
     bool small = LANES == 1 && n <= 64;
@@ -84,12 +83,13 @@ KERNEL roulette(
                 short edge = wheel[j] >> drop;
                 for (int i = 0; i < 64; i++) passed[i] += edge < own[i];
             }
-            for (int i = 0; i < count; i++) take(first + i, passed[i], spins[i]);
+            if (words == 1) EACH(i, count) chosen[first + i] = *row_of(spins[i], passed[i]);
+            else EACH(i, count) copy_genome(chosen + (first + i) * words, row_of(spins[i], passed[i]), words);
         } else
             EACH(i, count) {
                 int pick = guide[spins[i] >> coarse];
                 pick += (wheel[pick] <= spins[i]) & (pick < n - 1);  // Usually enough, and it needs no branch.
-                take(first + i, pick, spins[i]);
+                copy_genome(chosen + (first + i) * words, row_of(spins[i], pick), words);
             }
     }
 }
