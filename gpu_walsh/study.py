@@ -56,6 +56,11 @@ class RunTable:
     converged: np.ndarray
     best: np.ndarray
 
+    @property
+    def cut_off(self) -> np.ndarray:
+        """The runs that were stopped while they could still have succeeded."""
+        return ~self.solved & ~self.converged
+
     @staticmethod
     def of(runs: Runs, target: np.ndarray) -> RunTable:
         """With one target per run."""

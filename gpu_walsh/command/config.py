@@ -63,9 +63,8 @@ class Config:
         for label, algorithm in algorithms.items():
             check_algorithm(algorithm, label)
         problem = self.values["problem"]
-        if (
-            isinstance(problem, dict) and "path" in problem and "bits" in problem
-        ):  # A paper's problem, or files in its place.
+        # A paper's problem, or files in its place.
+        if isinstance(problem, dict) and "path" in problem and "bits" in problem:
             path, optimum = problem["path"], problem.get("optimum")
             if path is not None:
                 return Plan.of(self.values, algorithms, Files(path, optimum))

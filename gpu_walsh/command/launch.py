@@ -112,9 +112,8 @@ def launch() -> int:
                 ) from None
             raise
         except Exception as error:
-            if (
-                Session.sweep and (Session.sweep[0] / "jobs").exists()
-            ):  # The launcher lost a job. Others may have finished.
+            if Session.sweep and (Session.sweep[0] / "jobs").exists():
+                # The launcher lost a job. Others may have finished.
                 _finish_sweep(*Session.sweep)
                 raise InputError(
                     f"The launcher failed ({explain(error).splitlines()[0]}). Repeat the command to resume."

@@ -111,7 +111,7 @@ def whole_task(label: str, algorithm: Algorithm | BlackBox, functions: int, repe
 
 def certain_optimum(pool: Pool) -> np.ndarray:
     """For each function, a value that no string beats. Stopping there loses nothing."""
-    return pool.optimum if pool.exact.all() else np.where(pool.exact, pool.optimum, pool.bound)
+    return np.where(pool.exact, pool.optimum, pool.bound)
 
 
 def run(

@@ -8,7 +8,7 @@ from gpu_walsh import stats
 from gpu_walsh.experiments.curves import add_curves
 from gpu_walsh.experiments.deadlines import add_deadlines
 from gpu_walsh.experiments.plan import Questions
-from gpu_walsh.experiments.summary import Entry, Summary, add, entry_of, outcomes_of
+from gpu_walsh.experiments.summary import Entry, Summary, add, entry_of, outcomes_of, pair_verdicts
 from gpu_walsh.stats.fits import LAWS
 from gpu_walsh.study import Study
 
@@ -91,13 +91,8 @@ def compare(summary: Summary, study: Study, questions: Questions) -> None:
             for a, b in combinations(outcomes, 2)
             if (test := stats.first_on_one_instance(outcomes[a], outcomes[b]))
         }
-        for ((a, b), (share, p)), adjusted in zip(
-            tests.items(), stats.holm([p for _, p in tests.values()]), strict=True
-        ):
-            better = (a if share > 0.5 else b) if adjusted < 0.05 else None
-            found["one_instance"].append(
-                {"a": a, "b": b, "share": share, "p_value": p, "adjusted_p_value": adjusted, "better": better}
-            )
+        verdicts = pair_verdicts({pair: (share - 0.5, p) for pair, (share, p) in tests.items()})
+        found["one_instance"] = [each | {"share": tests[each["a"], each["b"]][0]} for each in verdicts]
     add_deadlines(found, study, questions)
     add_curves(found, study)
     found["disagreements"] = _disagreements(found)

@@ -27,7 +27,7 @@ def _surface(study: Study, label: str, times: np.ndarray, end: np.ndarray, way: 
 
 def _convergence(study: Study, label: str, times: np.ndarray, end: np.ndarray, way: np.ndarray) -> Entry:
     runs, count = study.traces[label], len(study.instances)
-    cut_off = ~runs.converged & ~study.tables[label].solved
+    cut_off = study.tables[label].cut_off
     covered = (times >= runs.evaluation[runs.start[:-1]].max()) & (times <= runs.spent[cut_off].min(initial=times[-1]))
     points = []
     for time in times[covered].tolist():

@@ -8,11 +8,9 @@ import numpy as np
 from gpu_walsh import stats
 from gpu_walsh.engine.records import Runs
 from gpu_walsh.experiments.plan import Questions
-from gpu_walsh.experiments.summary import Summary, estimate, outcomes_of
+from gpu_walsh.experiments.summary import Summary, estimate, outcomes_of, pair_verdicts
 from gpu_walsh.stats.outcomes import shuffled_places
 from gpu_walsh.study import EXACT, RunTable, Study
-
-_USE_CASE = "deadline and baseline"
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,7 @@ def _budgets(study: Study) -> np.ndarray:
     """For each instance, how far all of its runs were followed."""
     budgets = np.full(len(study.instances), np.inf)
     for table in study.tables.values():
-        cut_off = ~table.solved & ~table.converged
-        np.minimum.at(budgets, table.instance[cut_off], table.evaluations[cut_off])
+        np.minimum.at(budgets, table.instance[table.cut_off], table.evaluations[table.cut_off])
     return np.minimum(budgets, budgets[np.isfinite(budgets)].max()) if np.isfinite(budgets).any() else budgets
 
 
@@ -53,9 +50,8 @@ def _presets(study: Study, pilots: list[Runs]) -> dict[str, stats.Requirement]:
     values = np.concatenate(
         [runs.best_at(np.maximum(typical[runs.instance], runs.evaluation[runs.start[:-1]])) for runs in pilots]
     )
-    values = study.sign * np.maximum(
-        study.sign * values, study.sign * study.instances.target[instance]
-    )  # Runs stop there.
+    # Runs stop at the target, so no baseline may lie beyond it.
+    values = study.sign * np.maximum(study.sign * values, study.sign * study.instances.target[instance])
     return stats.preset_requirements(efforts, values, instance, maximize=bool(study.maximize), budget=budgets)
 
 
@@ -74,11 +70,7 @@ def _score(
         for a, b in pairs
         if (t := stats.attainment_test(trials[a].outcomes, deadlines[a], trials[b].outcomes, deadlines[b]))
     }
-    for ((a, b), (lead, p)), adjusted in zip(tests.items(), stats.holm([p for _, p in tests.values()]), strict=True):
-        better = (a if lead > 0 else b) if adjusted < 0.05 else None
-        found["deadline_pairs"].append(
-            {"requirement": name, "a": a, "b": b, "better": better, "p_value": p, "adjusted_p_value": adjusted}
-        )
+    found["deadline_pairs"] += [{"requirement": name} | each for each in pair_verdicts(tests)]
     if len(tests) < len(pairs):
         reason = "runs were cut off before the deadline, or share no instance"
         found["skipped"].append(
@@ -132,4 +124,4 @@ def add_deadlines(found: Summary, study: Study, questions: Questions) -> None:
     else:
         obstacle = "a table has no values along the way. With deadline=N you get the chance of solving by then"
     if obstacle:
-        found["skipped"].append({"use_case": _USE_CASE, "reason": obstacle})
+        found["skipped"].append({"use_case": "deadline and baseline", "reason": obstacle})

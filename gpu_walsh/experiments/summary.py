@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpu_walsh.formats.results import FORMAT
-from gpu_walsh.stats import Estimate, Outcomes
+from gpu_walsh.stats import Estimate, Outcomes, holm
 from gpu_walsh.study import SOURCES, RunTable, Study
 
 Entry: TypeAlias = dict[str, Any]
@@ -36,6 +36,15 @@ def instance_means(instance: np.ndarray, values: np.ndarray, count: int) -> np.n
     return np.divide(np.bincount(instance, values, count), runs, out=np.full(count, np.nan), where=runs > 0)
 
 
+def pair_verdicts(tests: dict[tuple[str, str], tuple[float, float]]) -> list[Entry]:
+    """From each pair's lead (of a over b) and p-value: which is better, after Holm's correction."""
+    entries = []
+    for ((a, b), (lead, p)), adjusted in zip(tests.items(), holm([p for _, p in tests.values()]), strict=True):
+        better = (a if lead > 0 else b) if adjusted < 0.05 else None
+        entries.append({"a": a, "b": b, "better": better, "p_value": p, "adjusted_p_value": adjusted})
+    return entries
+
+
 def new_summary(experiment: str, notes: list[str]) -> Summary:
     return {"format": FORMAT, "experiment": experiment, "notes": notes, "problems": [], "skipped": []}
 
@@ -49,7 +58,7 @@ def describe(study: Study, target: float | None) -> Entry:
     own, beaten = study.instances, np.flatnonzero(study.beaten if study.maximize is not None else [])
     algorithms = []
     for label, table in study.tables.items():
-        censored = table.evaluations[~table.solved & ~table.converged]
+        censored = table.evaluations[table.cut_off]
         algorithms.append(
             {
                 "algorithm": label,

@@ -21,7 +21,7 @@ MAX_ROWS = 20_000_000
 REQUIRED = ("algorithm", "instance", "evaluations", "solved")
 _OPTIONAL = ("repeat", "converged", "best", "optimum")
 _PROBLEM = ("problem", "function", "function_id", "function_name", "fid", "suite", "dimension", "dim", "bits")
-_SYNONYMS = {"run": "repeat", "run_id": "repeat", "seed": "repeat"}
+_REPEAT = ("repeat", "run", "run_id", "seed")  # The first of these in the header numbers the repeats.
 _TITLE_LINES = 100
 
 
@@ -101,8 +101,8 @@ class _Table:
         self.path = path
         self.notes: list[str] = []
         self.separator, header, self.first_line = _find_header(path, file)
-        stand_in = None if "repeat" in header else next((name for name in _SYNONYMS if name in header), None)
-        self.header = [_SYNONYMS[name] if name == stand_in else name for name in header]
+        repeats = next((name for name in _REPEAT if name in header), None)
+        self.header = ["repeat" if name == repeats else name for name in header]
         self.used = [name for name in self.header if name in (*REQUIRED, *_OPTIONAL, *_PROBLEM)]
         if twice := [name for name in self.used if self.used.count(name) > 1]:
             raise fault(path, self.first_line, f"there are two columns called {twice[0]}. Keep one")
