@@ -24,6 +24,7 @@ class CGA(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, self.population))
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         parents = ops.roulette(batch, state.genomes, ops.proportional_weights(batch, state))
         children = ops.cross_one_point(batch, parents, self.crossover)

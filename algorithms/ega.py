@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from gpu_walsh import operators as ops
 from gpu_walsh.operators import Algorithm, Batch, InputError, Population
 
-GENES = 24  # A byte each for crossover, mutation and offspring. The next bit marks the climber's strings.
+GENES = 24  # A byte each for crossover, mutation and offspring.
+MARK = (0, 255)  # The next byte is 1 in the climber's strings, so its mean is their share.
 
 
 @dataclass(frozen=True)
@@ -32,20 +31,16 @@ class EGA(Algorithm):
         genomes = ops.uniform(batch, self.population, bits=batch.bits + GENES, spare_bits=8)
         return ops.best(batch, self.population, ops.evaluate(batch, genomes))
 
+    @ops.fused
     def step(self, batch: Batch, ranked: Population) -> Population:
-        xp, size, bits = batch.xp, self.population, batch.bits + GENES
-        means = ops.byte_means(batch, ranked.genomes, first=batch.bits, fields=4)
-        crossover, mutation, offspring = (
-            low + means[:, gene] * ((high - low) / 255)
-            for gene, (low, high) in enumerate([self.crossover, self.mutation, (2, 2 * size)])
-        )
-        count = xp.rint(offspring).astype(np.int64)
+        size, bits = self.population, batch.bits + GENES
+        means = ops.byte_means(batch, ranked.genomes, batch.bits, [self.crossover, self.mutation, (2, 2 * size), MARK])
+        crossover, mutation, offspring, marked = (means[:, gene] for gene in range(4))
+        count = ops.rounded(batch, offspring)
         children = ops.cross_annular(batch, ranked.genomes, crossover, rows=2 * size, count=count, bits=bits)
         children = ops.mutate(batch, children, mutation, count=count, bits=bits)
         ranked = ops.best(batch, size, ranked.first(self.elite), ops.evaluate(batch, children, count))
 
-        climbs = ops.random(batch)[:, 0] < xp.clip(means[:, 3], 0.05, 0.5)
-        climbed = ops.walk(batch, ranked.first(1), trials=climbs * size)
-        climbed.genomes[:, 0, bits // 64] |= np.uint64(1 << bits % 64)
-        fitness = xp.where(climbs[:, None], climbed.fitness, ops.WORST)
-        return ops.best(batch, size, ranked, Population(climbed.genomes, fitness))
+        trials = ops.sometimes(batch, size, ops.clip(batch, marked, 0.05, 0.5))
+        climbed = ops.walk(batch, ranked.first(1), trials)
+        return ops.best(batch, size, ranked, ops.mark(batch, climbed, bits, count=trials))

@@ -19,5 +19,6 @@ class OnePlusOne(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, 1))
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         return ops.walk(batch, state, trials=2048, mutation=1 / batch.bits if self.mutation is None else self.mutation)

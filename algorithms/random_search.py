@@ -13,5 +13,6 @@ class Random(Algorithm):
     def start(self, batch: Batch) -> None:
         self.step(batch, None)
 
+    @ops.fused
     def step(self, batch: Batch, state: None) -> None:
         ops.evaluate(batch, ops.uniform(batch, 64))

@@ -24,5 +24,6 @@ class RHC(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, 1))
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         return ops.walk(batch, state, trials=2048)

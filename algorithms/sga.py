@@ -22,6 +22,7 @@ class SGA(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, self.population))
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         shares = ops.frequencies(batch, state.genomes, ops.proportional_weights(batch, state))
         children = ops.mutate(batch, ops.sample(batch, shares, self.population - self.elite), self.mutation)

@@ -16,5 +16,6 @@ class TGA(CGA):
     def __post_init__(self) -> None:
         Algorithm.__post_init__(self)  # Unlike CGA's, this elite may have any size.
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         return ops.keep_elite(batch, self.elite, state, super().step(batch, state))

@@ -22,8 +22,9 @@ class UMDA(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.evaluate(batch, ops.uniform(batch, self.population))
 
+    @ops.fused
     def step(self, batch: Batch, state: Population) -> Population:
         selected = ops.best(batch, self.elite or (self.population + 1) // 2, state)
         margin = min(1 / batch.bits, 0.5)
-        shares = batch.xp.clip(ops.frequencies(batch, selected.genomes), margin, 1 - margin)
+        shares = ops.clip(batch, ops.frequencies(batch, selected.genomes), margin, 1 - margin)
         return ops.evaluate(batch, ops.sample(batch, shares, self.population))

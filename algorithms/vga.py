@@ -19,6 +19,7 @@ class VGA(Algorithm):
     def start(self, batch: Batch) -> Population:
         return ops.best(batch, self.population, ops.evaluate(batch, ops.uniform(batch, self.population)))
 
+    @ops.fused
     def step(self, batch: Batch, ranked: Population) -> Population:
         children = ops.cross_annular(batch, ranked.genomes, self.crossover)  # Row i with row N−1−i.
         children = ops.mutate(batch, children, self.mutation)

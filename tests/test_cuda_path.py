@@ -43,7 +43,7 @@ def test_every_kernel_equals_the_cpu_device(gpu, backwards):
 
 def test_the_fibers_expose_a_missing_barrier(gpu, monkeypatch):
     whole = cuda_source("sample")
-    broken = whole.replace("genomes[i] = random.at(i);\n    barrier();", "genomes[i] = random.at(i);")
+    broken = whole.replace("n * words - i);\n    barrier();", "n * words - i);")
     assert broken != whole
     monkeypatch.setattr(cuda, "cuda_source", lambda file: broken if file == "sample" else cuda_source(file))
 

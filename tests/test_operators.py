@@ -89,14 +89,12 @@ def test_sampling_is_independent_with_each_bits_probability():
 
 
 @pytest.mark.parametrize("bits", [1, 33, 64, 130])
-def test_frequencies_and_byte_means(bits):
+def test_frequencies(bits):
     batch = make_batch(3, bits)
     genomes, weights = ops.uniform(batch, 37, bits=bits + 48), np.arange(111, dtype=np.uint32).reshape(3, 37)
     strings = gw.unpack(genomes, bits + 48)
     expected = (strings[..., :bits] * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
     assert np.array_equal(ops.frequencies(batch, genomes, weights), expected)
-    genes = strings[..., bits:].reshape(3, 37, 6, 8) @ 2 ** np.arange(8)
-    assert np.array_equal(ops.byte_means(batch, genomes, bits, 6), genes.mean(axis=1))
 
 
 def test_random_numbers_are_uniform_and_fresh_at_each_call():

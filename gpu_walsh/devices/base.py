@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,7 @@ Array: TypeAlias = Any
 """A NumPy array on the CPU device, a CuPy array on CUDA."""
 
 ALIGNMENT = 64
+STREAMS_PER_STEP = 2**24
 _MOST_SCRATCH = 2**31 - 1  # The entry points add scratch offsets as ints.
 
 
@@ -32,14 +34,24 @@ class Bundle:
     arrays: dict[str, Array]  # Keeps them alive.
 
 
+class Launch(NamedTuple):
+    """A kernel with its arguments checked and turned into integers."""
+
+    file: str
+    name: str
+    runs: int
+    scratch_bytes: int
+    stream: int
+    values: list[int]
+
+
 @dataclass(frozen=True)
 class _Plan:
-    """The part of a launch that depends only on shapes, types and integer arguments."""
+    """The part of a launch that depends only on shapes, strides, types and integer arguments."""
 
     runs: int
     scratch_bytes: int
-    integers: list[int]
-    offsets: list[int]
+    values: list[int]
 
 
 class Device(ABC):
@@ -67,7 +79,21 @@ class Device(ABC):
         """The bytes that one batch may hold."""
 
     @abstractmethod
-    def _call(self, file: str, name: str, runs: int, scratch_bytes: int, values: list[int]) -> None: ...
+    def _call(self, launch: Launch) -> None: ...
+
+    def passing(self, shape: tuple[int, ...], dtype: np.dtype) -> Array:
+        """Room for an array that lives only within one step of `replayer`."""
+        return self.xp.empty(shape, dtype)
+
+    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Callable[[int, int], None]:
+        """Gives replay(stream, count), which makes these two steps by turns. It may leave out runs that have ended."""
+
+        def replay(stream: int, count: int) -> None:
+            for step in range(count):
+                for launch in steps[step % 2]:
+                    self._call(launch._replace(stream=launch.stream + stream + step * STREAMS_PER_STEP))
+
+        return replay
 
     def active(self) -> AbstractContextManager[Any]:
         """Inside this context, `xp` allocates on this device."""
@@ -80,10 +106,15 @@ class Device(ABC):
         signature = bundle_named(name)
         plan = self._plan(signature, arrays)
         addresses = [self.address(arrays[p.name]) for p in signature.arrays]
-        return Bundle(addresses + plan.integers, plan.runs if plan.runs >= 0 else None, arrays)
+        return Bundle(addresses + plan.values, plan.runs if plan.runs >= 0 else None, arrays)
 
-    def launch(self, file: str, name: str, /, stream: int | None = None, **arguments: Any) -> None:
+    def launch(self, file: str, name: str, /, stream: int = 0, **arguments: Any) -> None:
         """Run a kernel once for each run. `stream` stands apart because it changes at every call."""
+        launch = self.bind(file, name, stream, arguments)
+        if launch.runs:
+            self._call(launch)
+
+    def bind(self, file: str, name: str, stream: int, arguments: dict[str, Any]) -> Launch:
         signature = kernels_in(file)[name]
         plan = self._plan(signature, arguments)
         values: list[int] = []
@@ -93,21 +124,18 @@ class Device(ABC):
                 raise TensorError(f"{name} got arrays for {plan.runs} runs in a batch of {bundle.runs}.")
             values += bundle.values
         values += [self.address(arguments[p.name]) for p in signature.arrays]
-        if stream is not None:
-            values.append(stream)
-        if plan.runs:
-            self._call(file, name, plan.runs, plan.scratch_bytes, values + plan.integers + plan.offsets)
+        return Launch(file, name, plan.runs, plan.scratch_bytes, stream, values + plan.values)
 
     def _plan(self, signature: Signature, arguments: dict[str, Any]) -> _Plan:
         key: list[Any] = [signature]
         for name, value in arguments.items():
             if type(value) is int:
                 key.append(value)
-            elif self.owns(value) and value.flags.c_contiguous:
-                key += value.shape, value.dtype
+            elif self.owns(value):
+                key += value.shape, value.strides, value.dtype
             elif not isinstance(value, Bundle):
                 raise TensorError(
-                    f"{signature.name} needs {name} as a contiguous array on {self.name}, "
+                    f"{signature.name} needs {name} as an array on {self.name}, "
                     f"not {type(value).__module__}.{type(value).__name__}. Make it with batch.xp."
                 )
         key += arguments
@@ -133,6 +161,8 @@ def _check(signature: Signature, arguments: dict[str, Any]) -> _Plan:
                 f"{signature.name} needs {p.name} as {p.dtype}[{', '.join(map(str, p.shape))}] = "
                 f"[{', '.join(map(str, expected))}], not {array.dtype}{list(array.shape)}."
             )
+        if not (array[:1] if p in signature.sliced else array).flags.c_contiguous:
+            raise TensorError(f"{signature.name} needs {p.name} to be contiguous. Use batch.xp.ascontiguousarray.")
     offsets, end = [], 0
     for p in signature.scratch:
         offsets.append(end)
@@ -140,4 +170,5 @@ def _check(signature: Signature, arguments: dict[str, Any]) -> _Plan:
         end += -(-length // ALIGNMENT) * ALIGNMENT
     if end > _MOST_SCRATCH:
         raise InputError(f"{signature.name} needs over 2 GiB for one run. Use a shorter genome or fewer rows.")
-    return _Plan(sizes.get("runs", -1), end, [sizes[n] for n in signature.integers if n != "stream"], offsets)
+    strides = [arguments[p.name].strides[0] for p in signature.sliced]
+    return _Plan(sizes.get("runs", -1), end, strides + [sizes[name] for name in signature.integers] + offsets)

@@ -1,18 +1,19 @@
 """The CPU device: the kernels compiled as C++, on NumPy arrays. Each thread runs batches of its own."""
 
 import ctypes
+import math
 import os
 import struct
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
-from gpu_walsh.devices.base import ALIGNMENT, Array, Device
+from gpu_walsh.devices.base import ALIGNMENT, STREAMS_PER_STEP, Array, Bundle, Device, Launch
 from gpu_walsh.devices.compiler import build
-from gpu_walsh.devices.entry import cpu_source
+from gpu_walsh.devices.entry import CPU_LOOP, cpu_source
 
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -22,11 +23,29 @@ def available_cores() -> int:
 
 
 @cache
-def _entry(file: str, name: str) -> Callable[[bytes], None]:
+def _symbol(file: str, name: str) -> ctypes.c_void_p:
     with _building[file]:
-        function = ctypes.CDLL(str(build(file, cpu_source(file))))[f"{name}_entry"]
-    function.argtypes, function.restype = [ctypes.c_char_p], None
-    return function
+        library = ctypes.CDLL(str(build(file, CPU_LOOP if file == "loop" else cpu_source(file))))
+    return ctypes.cast(library[name], ctypes.c_void_p)
+
+
+@cache
+def _loop() -> Callable[[bytes, bytes, int, int, int, int], None]:
+    kind = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, *[ctypes.c_int64] * 4)
+    return ctypes.cast(_symbol("loop", "loop"), kind)
+
+
+def _packed(launches: Sequence[Launch], scratch: int, later: int = 0) -> bytes:
+    words: list[int | None] = []
+    for file, name, runs, scratch_bytes, stream, values in launches:
+        entry = _symbol(file, f"{name}_entry").value
+        words += entry, len(values) + 6, runs, scratch, scratch_bytes, stream + later, *values
+    return struct.pack(f"{len(words) + 1}q", *words, 0)
+
+
+def _aligned(size: int) -> np.ndarray:
+    memory = np.empty(size + ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % ALIGNMENT :][:size]
 
 
 class CpuDevice(Device):
@@ -42,7 +61,7 @@ class CpuDevice(Device):
         self._thread = threading.local()
 
     def address(self, array: Array) -> int:
-        if array.size and array.flags.writeable:  # Several times faster than array.ctypes.
+        if array.size and array.flags.carray:  # Several times faster than array.ctypes.
             return ctypes.addressof(ctypes.c_char.from_buffer(array))
         return int(array.ctypes.data)
 
@@ -52,10 +71,28 @@ class CpuDevice(Device):
     def memory_limit(self) -> int:
         return 2**29
 
-    def _call(self, file: str, name: str, runs: int, scratch_bytes: int, values: list[int]) -> None:
+    def passing(self, shape: tuple[int, ...], dtype: np.dtype) -> Array:
+        """Runs take their steps one run after another, so all share one slice, which stays in the L1 cache."""
+        one = _aligned(math.prod(shape[1:]) * dtype.itemsize).view(dtype).reshape(shape[1:])
+        return np.broadcast_to(one, shape)
+
+    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Callable[[int, int], None]:
+        spent, limit = (self.address(ledger.arrays[name]) for name in ("spent", "limit"))
+
+        def replay(stream: int, count: int) -> None:
+            scratch = self._scratch(max(launch.scratch_bytes for launch in steps[0]))
+            even, odd = (_packed(step, scratch, stream) for step in steps)
+            _loop()(even, odd, count, STREAMS_PER_STEP, spent, limit)
+
+        return replay
+
+    def _scratch(self, size: int) -> int:
         own = self._thread
-        if getattr(own, "capacity", -1) < scratch_bytes:
-            own.memory = np.empty(scratch_bytes + ALIGNMENT, np.uint8)
-            own.address = -(-self.address(own.memory) // ALIGNMENT) * ALIGNMENT
-            own.capacity = scratch_bytes
-        _entry(file, name)(struct.pack(f"{len(values) + 3}q", runs, own.address, scratch_bytes, *values))
+        if getattr(own, "capacity", -1) < size:
+            own.memory, own.capacity = _aligned(size), size
+            own.address = self.address(own.memory)
+        return int(own.address)
+
+    def _call(self, launch: Launch) -> None:
+        step = _packed([launch], self._scratch(launch.scratch_bytes))
+        _loop()(step, step, 1, 0, 0, 0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpu_walsh.devices.base import Array, Device
+from gpu_walsh.devices.base import Array, Device, Launch
 from gpu_walsh.devices.entry import cuda_source
 from gpu_walsh.errors import InputError
 
@@ -58,7 +58,8 @@ class CudaDevice(Device):
         free = self.xp.cuda.Device(self._index).mem_info[0] + self.xp.get_default_memory_pool().free_bytes()
         return int(free // 3)  # Growing or compacting a state holds two copies of it for a moment.
 
-    def _call(self, file: str, name: str, runs: int, scratch_bytes: int, values: list[int]) -> None:
+    def _call(self, launch: Launch) -> None:
+        file, name, runs, scratch_bytes, stream, values = launch
         shared = scratch_bytes * _WARPS <= _SHARED_BYTES
         entry = f"{name}_{'shared' if shared else 'global'}"
         if entry not in self._functions:
@@ -67,7 +68,7 @@ class CudaDevice(Device):
             self._functions[entry] = self._modules[file].get_function(entry)
         # The pool hands this memory on only to later work in the same stream, so it may be freed at once.
         scratch = None if shared else self.xp.empty(runs * scratch_bytes, np.uint8)
-        arguments = (runs, 0 if scratch is None else self.address(scratch), scratch_bytes, *values)
+        arguments = (runs, 0 if scratch is None else self.address(scratch), scratch_bytes, stream, *values)
         self._functions[entry](
             (-(-runs // _WARPS),), (32 * _WARPS,), arguments, shared_mem=scratch_bytes * _WARPS * shared
         )

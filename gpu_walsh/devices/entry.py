@@ -1,7 +1,8 @@
 """Writes the entry points that give each run its own slices and call the kernel.
 
-Every argument travels as a 64-bit integer, in the order that `Device.launch` lists them: the run count,
-the scratch memory's address and size per run, each bundle, the arrays, the integers, the scratch offsets.
+Every argument travels as a 64-bit integer: the run count, the scratch memory's address and size per run, the
+random stream, and then in the order that `Device.bind` lists them each bundle, the arrays, the bytes from one
+run's slice to the next, the integers and the scratch offsets.
 """
 
 from collections.abc import Iterator
@@ -10,11 +11,23 @@ from itertools import count
 from gpu_walsh.devices.signature import Signature, bundle_named, kernels_in, source
 
 _CPU = """
-extern "C" void {name}_entry(const i64* arguments) {{
+extern "C" __attribute__((flatten)) void {name}_entry(const i64* arguments, i64 run, i64 later) {{
     const i64 {unpack};
+    const i64 a3 = arguments[3] + later;
     char* scratch = (char*)a1;
-    for (i64 run = 0; run < a0; run++) {call};
+    {call};
 }}
+"""
+
+# A step is a list of launches that ends in 0. Each is an entry point, its own length, and the arguments.
+CPU_LOOP = """
+typedef long long i64;
+extern "C" void loop(const i64* even, const i64* odd, i64 steps, i64 streams, const i64* spent, const i64* limit) {
+    for (i64 run = 0; run < even[2]; run++)
+        for (i64 step = 0; step < steps && (!spent || spent[run] < limit[run]); step++)
+            for (const i64* launch = step & 1 ? odd : even; launch[0]; launch += launch[1])
+                ((void (*)(const i64*, i64, i64))launch[0])(launch + 2, run, step * streams);
+}
 """
 
 # A warp owns a run. The two forms differ in where scratch memory lies, so that each gets its own loads.
@@ -32,14 +45,15 @@ _PLACES = {"shared": "(char*)shared_memory + threadIdx.x / 32 * (int)a2", "globa
 def _arguments(signature: Signature, slots: Iterator[int]) -> str:
     """The C++ expressions for a kernel's or a bundle's parameters."""
     values = {p.name: f"{p.ctype}{{{_arguments(bundle_named(p.ctype), slots)}}}" for p in signature.bundles}
-    names = [p.name for p in signature.arrays] + signature.integers + [p.name for p in signature.scratch]
-    slot = {name: f"a{next(slots)}" for name in names}
+    arrays, scratch = ([p.name for p in group] for group in (signature.arrays, signature.scratch))
+    strides = [f"{p.name} stride" for p in signature.sliced]
+    slot = {name: f"a{next(slots)}" for name in arrays + strides + signature.integers + scratch} | {"stream": "a3"}
     for p in signature.parameters:
         if p.scratch:
             values[p.name] = f"({p.ctype}*)(scratch + (int){slot[p.name]})"
         elif p.shape:
-            stride = "".join(f" * {slot.get(str(size), size)}" for size in p.shape[1:])
-            address = f"({p.ctype}*){slot[p.name]}" + (f" + run{stride}" if p.shape[0] == "runs" else "")
+            offset = f" + run * {slot[f'{p.name} stride']}" if p in signature.sliced else ""
+            address = f"({p.ctype}*)({slot[p.name]}{offset})"
             values[p.name] = address if p.pointer else f"*({address})"
         elif p.name in slot:
             values[p.name] = f"({p.ctype}){slot[p.name]}"
@@ -48,13 +62,13 @@ def _arguments(signature: Signature, slots: Iterator[int]) -> str:
 
 def _calls(file: str) -> Iterator[tuple[str, str, range]]:
     for name, signature in kernels_in(file).items():
-        slots = count(3)
+        slots = count(4)
         yield name, f"{name}({_arguments(signature, slots)})", range(next(slots))
 
 
 def cpu_source(file: str) -> str:
     return source(file) + "".join(
-        _CPU.format(name=name, call=call, unpack=", ".join(f"a{i} = arguments[{i}]" for i in slots))
+        _CPU.format(name=name, call=call, unpack=", ".join(f"a{i} = arguments[{i}]" for i in slots if i != 3))
         for name, call, slots in _calls(file)
     )
 

@@ -47,9 +47,10 @@ class Signature:
         self.bundles = [p for p in self.parameters if p.ctype[0].isupper()]
         self.scratch = [p for p in self.parameters if p.scratch]
         self.arrays = [p for p in self.parameters if p.shape and not p.scratch]
+        self.sliced = [p for p in self.arrays if p.shape[0] == "runs"]
         named = [size for p in self.arrays for size in p.shape[1:] if isinstance(size, str)]
         scalars = [p.name for p in self.parameters if not p.shape and p not in self.bundles]
-        self.integers = sorted(dict.fromkeys(scalars + named), key=lambda integer: integer != "stream")
+        self.integers = [integer for integer in dict.fromkeys(scalars + named) if integer != "stream"]
 
 
 @cache

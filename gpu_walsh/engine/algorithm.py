@@ -2,13 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.errors import InputError, real_number, whole_number
 from gpu_walsh.genomes import words_for
 
 MAX_POPULATION = 65_536
+_Step = TypeVar("_Step", bound=Callable[..., Any])
 
 
 class Algorithm(ABC):
@@ -44,6 +46,19 @@ class Algorithm(ABC):
         if name == "elite":
             return whole_number("elite (at most the population)", value, 0, getattr(self, "population", MAX_POPULATION))
         return real_number(f"{name} is a probability, so it", value, 0, 1)
+
+
+def fused(step: _Step) -> _Step:
+    """Marks a `step` that depends on its state alone, so that it can be recorded once and repeated without Python.
+
+    It changes no result. A step that computes with arrays itself cannot be recorded, and runs as if unmarked.
+    """
+    vars(step)["fused"] = True
+    return step
+
+
+def is_fused(algorithm: object) -> bool:
+    return getattr(getattr(algorithm, "step", None), "fused", False) is True
 
 
 def default_label(algorithm: object) -> str:

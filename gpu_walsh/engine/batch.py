@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gpu_walsh.devices.base import Array, Device, TensorError
+from gpu_walsh.devices.base import STREAMS_PER_STEP, Array, Device, TensorError
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.genomes import words_for
 
 WORST = 2**62
 """The fitness of a row that was not evaluated."""
-_CALLS_PER_STEP = 2**24
 _MOST_COUNT = 2**40  # Above any budget.
 
 
@@ -30,6 +29,7 @@ class Batch:
         capacity: int,
     ) -> None:
         self.device, self.resident, self.xp = device, resident, device.xp
+        self._real_xp = device.xp  # While a step is recorded, `xp` is a stand-in.
         self.bits, self.words, self.runs = bits, words_for(bits), len(functions)
         self.functions, self.keys = self.xp.asarray(functions), self.xp.asarray(keys)
         self.books = {
@@ -42,12 +42,12 @@ class Batch:
         }
         self.log = self.xp.empty((capacity, 3), np.int64)
         self.logged = self.xp.zeros(1, np.uint64)
-        self._stream = 0
+        self.stream = 0
         self._constants: dict[Hashable, Array] = {}
         self._bind()
 
     def _bind(self) -> None:
-        self._filled: dict[tuple[float, type], Array] = {}
+        self._filled: dict[Hashable, Array] = {}
         self.ledger = self.device.bundle(
             "Ledger", **self.books, log=self.log, logged=self.logged, capacity=len(self.log), bits=self.bits
         )
@@ -66,7 +66,7 @@ class Batch:
     def constant(self, name: Hashable, make: Callable[[], np.ndarray]) -> Array:
         """A table that all runs share, made on the host and sent to the device once."""
         if name not in self._constants:
-            self._constants[name] = self.xp.asarray(make())
+            self._constants[name] = self._real_xp.asarray(make())
         return self._constants[name]
 
     def per_run(self, value: Any, dtype: type) -> Array:
@@ -77,20 +77,24 @@ class Batch:
             if dtype is np.int64 and value.dtype.kind == "f":  # The devices convert large floats differently.
                 raise TensorError("counts must be integers. Use .astype(int).")
             return self.xp.ascontiguousarray(value, dtype)
-        key = (int(min(max(value, 0), _MOST_COUNT)) if dtype is np.int64 else float(value), dtype)
+        return self.filled(int(min(max(value, 0), _MOST_COUNT)) if dtype is np.int64 else float(value), dtype)
+
+    def filled(self, value: float, dtype: type, *shape: int) -> Array:
+        """dtype[runs, *shape], to be read only."""
+        key = (value, dtype, shape)
         if key not in self._filled:
             if len(self._filled) > 64:  # A rate that follows a schedule would pile up.
                 self._filled.clear()
-            self._filled[key] = self.xp.full(self.runs, key[0], dtype)
+            self._filled[key] = self._real_xp.full((self.runs, *shape), value, dtype)
         return self._filled[key]
 
     def launch_random(self, file: str, name: str, /, **arguments: Any) -> None:
         """Launch a kernel that draws random numbers. Each call of a step has a stream of its own."""
-        self._stream += 1
-        self.device.launch(file, name, stream=self._stream, key=self.keys, **arguments)
+        self.stream += 1
+        self.device.launch(file, name, stream=self.stream, key=self.keys, **arguments)
 
-    def next_step(self) -> None:
-        self._stream += _CALLS_PER_STEP - self._stream % _CALLS_PER_STEP
+    def next_step(self, steps: int = 1) -> None:
+        self.stream += steps * STREAMS_PER_STEP - self.stream % STREAMS_PER_STEP
 
     def keep(self, rows: Array) -> None:
         """Drop all the other runs."""

@@ -1,5 +1,6 @@
 """Drives one batch from start to end. It owns the budget, the records and the stopping."""
 
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -16,12 +17,14 @@ from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.records import Runs
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.state import checked_size, map_arrays
+from gpu_walsh.engine.stepper import Stepper
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.fixed_point import threshold
 from gpu_walsh.problems.pool import Pool
 
 _LOG_ROWS_PER_RUN = 24
 _MOST_IDLE_STEPS = 10_000
+_BRIEF = 0.01  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,7 @@ class _Drive:
         batch, algorithm = self.batch, self.task.algorithm
         state = algorithm.start(batch)
         steps, idle, dropped, before = 1, 0, 0, np.zeros(batch.runs, np.int64)
+        stepper, patience, began = Stepper(algorithm, batch), 1, 0.0
         memory_limit = batch.device.memory_limit()
         while True:
             spent = self.host(batch.books["spent"]).copy()
@@ -123,12 +127,16 @@ class _Drive:
             if checked_size(state, batch) > memory_limit and len(self.task) > 1:
                 raise MemoryError
 
-            # The books are read about every 1,000 evaluations a run, and no later than the budget's end.
+            # The books are read about every 1,000 evaluations a run, and no later than the budget's end. Fused
+            # steps can be so quick that reading would be most of the work, and then it is done less often.
+            if stepper.fused:
+                patience = min(4 * patience, 2**16) if time.monotonic() - began < _BRIEF else max(patience // 2, 1)
             pace = (spent - before)[going].mean() / steps
             idle = 0 if pace else idle + steps
             if idle > _MOST_IDLE_STEPS:
                 raise InputError(f"Algorithm {self.task.label} evaluates nothing. Call ops.evaluate in its step.")
-            steps = int(np.clip(np.ceil(min(1000, left.max()) / max(pace, 1)), 1, min(32, 2 * steps + 2)))
+            most = min(32 * patience, 2 * patience * steps + 2)
+            steps = int(np.clip(np.ceil(min(1000 * patience, left.max()) / max(pace, 1)), 1, most))
             before = spent
             if len(going) <= batch.runs * 15 // 16:
                 self._close_books()
@@ -136,9 +144,8 @@ class _Drive:
                 rows, before = batch.xp.asarray(going), spent[going]
                 state = map_arrays(state, lambda array, rows=rows: array[rows])  # type: ignore[misc]
                 batch.keep(rows)
-            for _ in range(steps):
-                batch.next_step()
-                state = algorithm.step(batch, state)
+            began = time.monotonic()
+            state = stepper.advance(state, steps)
 
     def _check_log(self) -> None:
         logged = int(self.host(self.batch.logged)[0])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_walsh.devices import Device, get_device
-from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, default_label
+from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, default_label, is_fused
 from gpu_walsh.engine.black_box import BlackBox, drive_black_box
 from gpu_walsh.engine.driver import Setting, Task, drive
 from gpu_walsh.engine.records import Runs
@@ -20,6 +20,7 @@ from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
 _WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on the first paper's pool.
+_STEPS_A_LAUNCH = 16
 Progress = Callable[[float, int], None]
 """Told of each advance: how many runs' worth of work, and how many evaluations."""
 
@@ -41,10 +42,12 @@ def _batch_size(task: Task, bits: int, setting: Setting) -> int:
 
 
 def _threads_worth(task: Task, setting: Setting) -> int:
-    """How many threads a step of this task could keep busy for longer than Python takes to launch it."""
+    """How many threads this task could keep busy for longer than Python takes to launch its work."""
     pool = setting.pool
     terms = 10 + (len(pool.weights) + len(pool.links)) // len(pool)
-    return len(task) * _footprint(task, int(pool.bits[task.functions[0]])) * terms // _WORTH_A_THREAD
+    footprint = _footprint(task, int(pool.bits[task.functions[0]]))
+    steps = max(1, 8 * setting.budget // footprint // _STEPS_A_LAUNCH) if is_fused(task.algorithm) else 1
+    return len(task) * footprint * terms * steps // _WORTH_A_THREAD
 
 
 def _cut(task: Task, setting: Setting, size: int | None) -> Iterator[Task]:

@@ -27,17 +27,19 @@ def map_arrays(state: Any, change: Callable[[Array], Array]) -> Any:
     raise TensorError(f"the state holds a {type(state).__name__}. Use arrays, numbers, tuples, dicts or dataclasses.")
 
 
+def arrays_in(state: Any) -> list[Array]:
+    found: list[Array] = []
+    map_arrays(state, found.append)
+    return found
+
+
 def checked_size(state: Any, batch: Batch) -> int:
     """The state's bytes, once each array is known to have a row per run."""
-    sizes = []
-
-    def measure(array: Array) -> None:
+    arrays = arrays_in(state)
+    for array in arrays:
         if not batch.device.owns(array) or len(array) != batch.runs:
             raise TensorError(
                 f"the state holds an array of shape {list(array.shape)}. Each must be a batch.xp array with "
                 f"one row per run ({batch.runs}); keep shared tables in batch.constant."
             )
-        sizes.append(array.nbytes)
-
-    map_arrays(state, measure)
-    return sum(sizes)
+    return sum(array.nbytes for array in arrays)

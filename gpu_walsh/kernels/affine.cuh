@@ -6,8 +6,6 @@
 #if defined(WIDE_PACKS) && defined(__GFNI__) && defined(__AVX512VBMI__)
 #define AFFINE_TERMS
 
-typedef u64 Bits __attribute__((vector_size(64)));
-
 // One stage of a transposition of the 8 x 8 bytes in each 64-bit lane.
 template <int GAP> INLINE void exchange_bytes(Bits* rows) {
     constexpr u64 LOWER = ~0ull / ((1 << GAP) + 1);  // A bit for each byte whose number lacks GAP.
@@ -28,14 +26,13 @@ INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const
     exchange_bytes<4>(planes);
     exchange_bytes<2>(planes);
     exchange_bytes<1>(planes);
-    const Pack lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    const Pack lanes = ramp();
     const Pack to_matrices = lanes * 0x0101010101010101 + 0x0008101820283038;
     Pack total = {};
     for (int first = 0; first < terms; first += 8) {
-        u8 present = terms - first < 8 ? (1 << (terms - first)) - 1 : 255;
         union { Pack all; i64 each[8]; } matrices, own;
-        asm("vpermb %1, %2, %0" : "=v"(matrices.all) : "v"(load_some(masks + first, present)), "v"(to_matrices));
-        total += own.all = load_some(weights + first, present);
+        asm("vpermb %1, %2, %0" : "=v"(matrices.all) : "v"(load(masks + first, terms - first)), "v"(to_matrices));
+        total += own.all = load(weights + first, terms - first);
         asm("" : "+m"(matrices), "+m"(own));  // Broadcasts from memory are free, and from a register they are not.
         Bits odd = {};  // A byte for each genome, with a bit for each term.
         UNROLLED(b, 8) {
@@ -51,9 +48,7 @@ INLINE i64 add_odd_terms(Pack* sum, const Pack* genomes, const u64* masks, const
             UNROLLED(k, PACKS) sum[k] += pick(low, high, (Pack)(odd >> (8 * k + 4 * half)));
         }
     }
-    i64 all = 0;
-    for (int l = 0; l < 8; l++) all += total[l];
-    return all;
+    return sum_of(total);
 }
 
 #endif

@@ -1,6 +1,6 @@
 // Bit strings, bit matrices and sorted lists.
 #pragma once
-#include "lanes.cuh"
+#include "pack.cuh"
 
 // The fitness of a row that was not evaluated. Real values stay within half of it.
 [[maybe_unused]] constexpr i64 WORST = 1ll << 62;
@@ -16,43 +16,56 @@ INLINE u64 bits_below(i64 count, int word) {
 // Bit `bit` of a string as a mask on word `word`.
 INLINE u64 bit_in_word(int bit, int word) { return (u64)(bit >> 6 == word) << (bit & 63); }
 
-template <class T> INLINE void copy(Out<T> to, const T* from, int count) { EACH(i, count) to[i] = from[i]; }
-
 // One lane copies one genome.
 INLINE void copy_genome(u64* to, const u64* from, int words) {
-    to[0] = from[0];
-    if (words > 1) to[1] = from[1];
-    for (int w = 2; w < words; w++) to[w] = from[w];
+    if (words == 1) to[0] = from[0];
+    else if (words == 2) {
+        u64 low = from[0], high = from[1];
+        to[0] = low, to[1] = high;
+    } else
+        for (int w = 0; w < words; w += PACK) store(to + w, load(from + w, words - w), words - w);
 }
 
-// Every stage has the same memory pattern, a perfect shuffle, so that it vectorises.
-template <int WIDTH> INLINE void transpose_stage(Out<u64> to, const u64* from) {
-    constexpr u64 LOW = ~0ull / ((1ull << WIDTH) + 1);
-    EACH(k, 32) {
-        u64 swapped = ((from[k] >> WIDTH) ^ from[k + 32]) & LOW;
-        to[2 * k] = from[k] ^ (swapped << WIDTH);
-        to[2 * k + 1] = from[k + 32] ^ swapped;
-    }
-    barrier();
+// Calls body(words), with a constant for the narrowest genomes.
+template <class Body> INLINE void by_width(int words, Body body) {
+    if (words == 1) body(1);
+    else if (words == 2 && LANES == 1) body(2);
+    else body(words);
 }
 
-// Transposes 64 x 64 bits in place, with 64 spare words.
-INLINE void transpose(u64* square, u64* spare) {
+// Swaps the blocks of GAP x GAP bits that lie off the diagonal, and then those of half the size.
+template <int GAP> INLINE void swap_blocks(Bits* rows) {
+    constexpr u64 LOW = ~0ull / ((1ull << GAP) + 1);
+    UNROLLED(k, 64 / BREADTH)
+        if constexpr (GAP < BREADTH) {
+            Bits other = (Bits)exchange<GAP>((Pack)rows[k]);
+            Bits kept = ((ramp() + lane()) & GAP) == 0 ? Bits{} + LOW : Bits{} + ~LOW;
+            Bits turn = ((ramp() + lane()) & GAP) == 0 ? Bits{} + GAP : Bits{} + (64 - GAP);
+            rows[k] = (rows[k] & kept) | ((other << turn | other >> (64 - turn)) & ~kept);
+        } else if (!(k & GAP / BREADTH)) {
+            Bits swapped = (rows[k] >> GAP ^ rows[k + GAP / BREADTH]) & LOW;
+            rows[k] ^= swapped << GAP;
+            rows[k + GAP / BREADTH] ^= swapped;
+        }
+    if constexpr (GAP > 1) swap_blocks<GAP / 2>(rows);
+}
+
+// Transposes 64 x 64 bits in scratch memory. `to` may be `from`.
+INLINE void transpose(u64* to, const u64* from) {
+    Bits rows[64 / BREADTH];
     barrier();
-    transpose_stage<32>(spare, square);
-    transpose_stage<16>(square, spare);
-    transpose_stage<8>(spare, square);
-    transpose_stage<4>(square, spare);
-    transpose_stage<2>(spare, square);
-    transpose_stage<1>(square, spare);
+    UNROLLED(k, 64 / BREADTH) rows[k] = (Bits)pack_of(from, k);
+    swap_blocks<32>(rows);
+    UNROLLED(k, 64 / BREADTH) pack_of(to, k) = (Pack)rows[k];
+    barrier();
 }
 
 // Bit i of columns[chunk][v] becomes bit v of genome 64 * chunk + i. A chunk is 64 * words long.
-INLINE void to_columns(u64* columns, u64* spare, const u64* genomes, int count, int words) {
+INLINE void to_columns(u64* columns, const u64* genomes, int count, int words) {
     for (int first = 0; first < count; first += 64)
         for (int w = 0; w < words; w++, columns += 64) {
-            EACH(i, 64) columns[i] = first + i < count ? genomes[(first + i) * words + w] : 0;
-            transpose(columns, spare);
+            PACKED(i, 64) store(columns + i, load_column(genomes + (first + i) * words, words, w, count - first - i), PACK);
+            transpose(columns, columns);
         }
 }
 

@@ -43,10 +43,7 @@ template <int PACKS> INLINE i64 add_terms(Pack* sum, const Function& f, const Ti
 // Sparse terms and clauses. On the transposed tile, one word operation per variable finds a factor's
 // hits among all 64 genomes; that part is parallel over factors. Returns the part common to all genomes.
 template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const Tile& tile) {
-    for (int w = 0; w < f.words; w++) {
-        copy(tile.columns + 64 * w, tile.words + 64 * w, 64);
-        transpose(tile.columns + 64 * w, tile.hits);
-    }
+    for (int w = 0; w < f.words; w++) transpose(tile.columns + 64 * w, tile.words + 64 * w);
     EACH(i, 64) tile.hits[i] = 1ull << i;
     barrier();
     Pack own[PACKS];
@@ -92,7 +89,7 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
 #ifdef WIDE_PACKS
         if (place <= 32) {  // The table fits in four registers.
             Pack part[4];
-            UNROLLED(p, 4) part[p] = load_some(table + 8 * p, ~(~0ull << place) >> 8 * p);
+            UNROLLED(p, 4) part[p] = load(table + 8 * p, place - 8 * p);
             UNROLLED(k, PACKS)
                 pack_of(tile.sums, k) += row[k] < 16 ? pick(part[0], part[1], row[k]) : pick(part[2], part[3], row[k]);
             continue;
@@ -119,13 +116,13 @@ template <int WIDTH = 64> INLINE void sum_tile(const Function& f, const Tile& ti
 // Fills tile.sums for up to 64 genomes that lie `words` apart.
 BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes, int count, int words) {
     barrier();
-    // Past `count` the tile holds leftovers, whose sums are never read.
-#ifdef WIDE_PACKS
-    if (words == 1)
-        UNROLLED(k, 8) pack_of(tile.words, k) = load_some(genomes + 8 * k, ~0ull >> (64 - count) >> 8 * k);
-    else
-#endif
-        for (int w = 0; w < f.words; w++) EACH(i, count) tile.words[64 * w + i] = genomes[i * words + w];
+    by_width(words, [&](int words) {
+        for (int w = 0; w < lesser(words, f.words); w++)
+            UNROLLED(k, 64 / BREADTH) {
+                int i = k * BREADTH + lane();
+                pack_of(tile.words + 64 * w, k) = load_column(genomes + i * words, words, w, count - i);
+            }
+    });
     sum_tile(f, tile, count);
 }
 
@@ -151,8 +148,10 @@ KERNEL values(
         int count = lesser(64, n - first);
         evaluate_tile(f, Tile{staged, columns, hits, amounts, sums}, genomes + (i64)first * words, count, words);
         // Adding 0 turns −0 into 0.
-        if (power_of_two) EACH(i, count) found[first + i] = sums[i] * reciprocal + 0.0;
-        else EACH(i, count) found[first + i] = sums[i] / scale + 0.0;
+        PACKED(i, count) {
+            Reals sum = convert<Reals>(load(sums + i, PACK));
+            store(found + first + i, (power_of_two ? sum * reciprocal : sum / scale) + 0.0, count - i);
+        }
     }
 }
 
@@ -178,12 +177,12 @@ KERNEL evaluate(
         int count = lesser((i64)lesser(64, rows - first), tally.limit - tally.spent);
         const u64* tile = genomes + first * words;
         evaluate_tile(f, Tile{staged, columns, hits, amounts, sums}, tile, count, words);
-        u64 better = 0;
-        EACH(i, count) {
-            fitness[first + i] = sums[i];
-            better |= sums[i] - tally.best;
+        Pack least = spread(WORST);
+        PACKED(i, count) {
+            store(fitness + first + i, load(sums + i, PACK), count - i);
+            least = lesser(least, load(sums + i, count - i, least));
         }
-        if (vote(better >> 63)) {
+        if (vote(which_less(least, spread(tally.best)))) {
             barrier();
             for (int i = 0; i < count && tally.open(); i++)
                 tally.count(sums[i], [&](int w) { return tile[i * words + w]; });
@@ -191,6 +190,6 @@ KERNEL evaluate(
             tally.spent += count;
         first += count;
     }
-    EACH(i, n - first) fitness[first + i] = WORST;
+    fill(fitness + first, WORST, n - first);
     tally.save();
 }

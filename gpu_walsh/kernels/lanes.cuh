@@ -33,12 +33,11 @@ INLINE u32 opaque(u32 value) {
     asm("" : "+r"(value));
     return value;
 }
-INLINE void prefetch(const u64*, int) {}
 
 #else
 
 #define INLINE inline __attribute__((always_inline))
-#define BULKY static __attribute__((noinline))  // Compiled once, however many kernels call it.
+#define BULKY static __attribute__((noinline, flatten))  // Compiled once, however many kernels call it.
 #define UNROLL _Pragma("GCC unroll 16")
 #define ROLLED _Pragma("GCC unroll 1")  // GCC does not vectorise a short loop that it has already unrolled.
 template <class T> using Out = T* __restrict__;
@@ -57,10 +56,6 @@ INLINE void atomic_xor(u64* word, u64 bits) { *word ^= bits; }
 template <class T> INLINE T opaque(T value) {
     asm("" : "+r"(value));
     return value;
-}
-// For a short array that is about to be read at scattered places.
-INLINE void prefetch(const u64* words, int count) {
-    for (int i = 0; i < count && i < 128; i += 8) __builtin_prefetch(words + i);
 }
 
 #endif
@@ -103,10 +98,11 @@ template <class T> INLINE T scan_lanes(T value) {
     return value;
 }
 
-// Appends to a list of `length` items: returns the place of this lane's item, and counts all that were kept.
-INLINE int append_lanes(bool keep, int& length) {
-    u32 kept = vote(keep);
+// Appends to a list of `length` items: returns the place of this lane's first, and counts all that were kept.
+// `keep` has a bit for each item. Only a lone lane may have several.
+INLINE int append_lanes(u32 keep, int& length) {
+    u32 kept = LANES == 1 ? keep : vote(keep);
     int place = length + popcount(kept & ((1u << lane()) - 1));
-    length += LANES == 1 ? kept : popcount(kept);
+    length += popcount(kept);
     return place;
 }

@@ -64,7 +64,6 @@ KERNEL linkage_tree(
     Out<u64> clusters,       // [runs, nodes, words]
     Out<i64> cluster_count,  // [runs]
     Out<u64> columns,        // scratch[chunks, words, 64]
-    Out<u64> spare,          // scratch[64]
     Out<i64> counts,         // scratch[3, bits]
     Out<i32> distance,       // scratch[bits, bits]
     Out<i32> order,          // scratch[nodes]
@@ -78,7 +77,7 @@ KERNEL linkage_tree(
     if (!wanted) return;
     Random random(key, stream);
     random.permutation(order, bits);
-    to_columns(columns, spare, members, size, words);
+    to_columns(columns, members, size, words);
     entropy_distances(distance, logs, columns, order, counts, counts + bits, counts + 2 * bits, size, bits, words);
 
     // A slot of the matrix holds a node of the tree. A node whose size is made negative is left out.
@@ -143,12 +142,11 @@ KERNEL information(
     In<i64> logs,      // [log_count]
     Out<i32> edges,    // [runs, 2, bits, bits]
     Out<u64> columns,  // scratch[chunks, words, 64]
-    Out<u64> spare,    // scratch[64]
     Out<i64> ones,     // scratch[bits]
     Out<i64> both,     // scratch[bits]
     int chunks, int bits, int n, int words
 ) {
-    to_columns(columns, spare, genomes, n, words);
+    to_columns(columns, genomes, n, words);
     count_ones(ones, columns, n, words, bits);
     auto term = [&](i64 joint, i64 a, i64 b) { return joint * (logs[joint] + logs[n] - logs[a] - logs[b]); };
     i32 *equal = edges, *unequal = edges + (i64)bits * bits;

@@ -145,7 +145,6 @@ KERNEL mixing_round(
     Out<u64> genomes,       // [runs, n, words]
     In<i32> edges,          // [runs, 2, bits, bits]
     Out<u64> columns,       // scratch[chunks, words, 64]
-    Out<u64> spare,         // scratch[64]
     Out<u64> prints,        // scratch[n]
     Out<i32> turns,         // scratch[n]
     Out<i32> queue,         // scratch[n]
@@ -166,7 +165,7 @@ KERNEL mixing_round(
     copy(genomes, starts, n * words);
     copy(fitness, start_fitness, n);
     if (!tally.open()) return;
-    to_columns(columns, spare, starts, n, words);
+    to_columns(columns, starts, n, words);
     EACH(i, n) prints[i] = fingerprint(starts + i * words, words);
     random.permutation(bit_of_tie, bits);
     EACH(tie, bits) tie_of[bit_of_tie[tie]] = tie;

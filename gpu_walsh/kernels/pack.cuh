@@ -1,68 +1,115 @@
-// The evaluator's inner operations, on as many 64-bit values as one lane holds in a register.
-// Compilers do not keep a tile of sums in vector registers unaided, so the x86 forms are spelled out.
+// A pack is as many 64-bit values as one lane holds in a register: 8 or 4 on x86, and otherwise one. Arrays of
+// 50 are too short for compilers to vectorise well, so kernels spell their loops in packs, with the last one partial.
 #pragma once
 #include "lanes.cuh"
 
-#if !defined(__CUDACC__) && defined(__AVX512VPOPCNTDQ__)
+#define ODD_NIBBLES 0x0100000100010100, 0x0001010001000001  // A byte for each of 0..15: its parity.
 
-#define WIDE_PACKS
-typedef i64 Pack __attribute__((vector_size(64)));
-
-// The values that `wanted` has a bit for, and zeros. It touches no other memory.
-INLINE Pack load_some(const void* from, u8 wanted) {
-    Pack loaded;
-    asm("vmovdqu64 %1, %0%{%2%}%{z%}" : "=v"(loaded) : "m"(*(const char(*)[64])from), "Yk"(wanted));
-    return loaded;
-}
-
-// The low four bits of each row pick one of 16 values.
-INLINE Pack pick(Pack low, Pack high, Pack rows) {
-    asm("vpermi2q %2, %1, %0" : "+v"(rows) : "v"(low), "v"(high));
-    return rows;
-}
-
-// Adds the weight wherever a and b share a bit.
-INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) {
-    u8 hits;
-    asm("vptestmq %2, %1, %0" : "=Yk"(hits) : "v"(a), "v"(b));
-    asm("vpaddq %1, %0, %0%{%2%}" : "+v"(sum) : "v"(weight), "Yk"(hits));
-}
-
-// Adds the weight wherever an odd number of bits is set.
-INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) {
-    asm("vpopcntq %0, %0" : "+v"(bits));
-    add_if_any(sum, bits, Pack{} + 1, weight);
-}
-
+#if !defined(__CUDACC__) && defined(__AVX512DQ__) && defined(__AVX512BW__)
+#include "avx512.cuh"
 #elif !defined(__CUDACC__) && defined(__AVX2__)
-
-typedef i64 Pack __attribute__((vector_size(32)));
-
-INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += ~(Pack)((a & b) == 0) & weight; }
-
-// No vector popcount: fold each byte to a nibble, look up its parity, and sum the bytes.
-INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) {
-    typedef char Bytes __attribute__((vector_size(32)));
-    typedef u64 Unsigned __attribute__((vector_size(32)));
-    const Pack parities = {0x0100000100010100, 0x0001010001000001, 0x0100000100010100, 0x0001010001000001};
-    Pack nibbles = (bits ^ (Pack)((Unsigned)bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
-    Pack count = (Pack)__builtin_ia32_psadbw256(__builtin_ia32_pshufb256((Bytes)parities, (Bytes)nibbles), Bytes{});
-    sum += -(count & 1) & weight;
-}
-
+#include "avx2.cuh"
 #else
 
+// These plain forms define the primitives.
+#define SINGLE_PACKS
+constexpr int PACK = 1;
 typedef i64 Pack;
-INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? weight : 0; }
+typedef u64 Bits;
+typedef double Reals;
 
-// On a GPU the logic units are the bottleneck, and a product moves the addition to the multiply-add units.
+// `left` values remain in the array, and no memory past them is touched. It may be 0 or less.
+template <class T> INLINE Pack load(const T* from, int left, Pack others = 0) { return left > 0 ? *from : others; }
+template <class T, class V> INLINE void store(T* to, V values, int left) { if (left > 0) *to = values; }
+INLINE void store_halves(u32* to, Pack values, int left) { store(to, values, left); }
+// Each place, modulo 2·PACK, picks one of the values of two packs.
+INLINE Pack pick(Pack low, Pack high, Pack places) { return places & 1 ? high : low; }
+// A bit for each value of a that is less than b's.
+INLINE u32 which_less(Pack a, Pack b) { return a < b; }
+// Moves the values that `wanted` has a bit for to the front.
+INLINE Pack squeeze(Pack values, u32) { return values; }
+// The bits from number `first` up, for any `first`.
+INLINE Pack ones_from(Pack first) { return first < 64 ? ~0ull << greater((i32)first, 0) : 0; }
+INLINE void count_less(Pack& count, Pack a, Pack b) { count += a < b; }
+// Adds the weight wherever a and b share a bit.
+INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? weight : 0; }
+// Adds the weight wherever an odd number of bits is set. On a GPU the logic units are the bottleneck, and a
+// product moves the addition to the multiply-add units.
 INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) { sum += (u64)opaque((u32)parity(bits)) * weight; }
 
 #endif
 
-constexpr int PACK = sizeof(Pack) / sizeof(i64);
+// All lanes' packs together hold this many values.
+constexpr int BREADTH = PACK * LANES;
+
+// As EACH and TOGETHER, a pack at a time.
+#define PACKED(i, count) for (int i = lane() * PACK; i < (count); i += BREADTH)
+#define PACKED_TOGETHER(i, count) for (int i = lane() * PACK; i - lane() * PACK < (count); i += BREADTH)
 
 INLINE Pack spread(i64 value) { return Pack{} + value; }
 
+#ifdef SINGLE_PACKS
+INLINE Pack ramp() { return 0; }
+INLINE Reals load_reals(const double* from, int left) { return left > 0 ? *from : 0; }
+INLINE i64 first_of(Pack values) { return values; }
+template <class To, class From> INLINE To convert(From values) { return values; }
+// Value number i, among those of all lanes, gets value number i ^ GAP.
+template <int GAP> INLINE Pack exchange(Pack values) { return from_lane(values, lane() ^ GAP); }
+#else
+INLINE Pack ramp() {
+    Pack places = {};
+    UNROLLED(k, PACK) places[k] = k;
+    return places;
+}
+INLINE Reals load_reals(const double* from, int left) { return (Reals)load(from, left); }
+INLINE i64 first_of(Pack values) { return values[0]; }
+template <class To, class From> INLINE To convert(From values) { return __builtin_convertvector(values, To); }
+template <int GAP> INLINE Pack exchange(Pack values) {
+#ifdef __clang__
+    return pick(values, values, ramp() ^ GAP);
+#else
+    return __builtin_shuffle(values, ramp() ^ GAP);
+#endif
+}
+#endif
+
+template <int GAP = BREADTH / 2, class Combine> INLINE i64 reduce(Pack values, Combine combine) {
+    if constexpr (GAP == 0) return first_of(values);
+    else return reduce<GAP / 2>(combine(values, exchange<GAP>(values)), combine);
+}
+
+// Over the packs of all lanes.
+INLINE i64 sum_of(Pack values) { return reduce(values, [](Pack a, Pack b) { return (Pack)((Bits)a + (Bits)b); }); }
+INLINE i64 least_of(Pack values) { return reduce(values, [](Pack a, Pack b) { return lesser(a, b); }); }
+INLINE i64 greatest_of(Pack values) { return reduce(values, [](Pack a, Pack b) { return greater(a, b); }); }
+
 // This lane's k-th pack of a tile in scratch memory, which is aligned for it.
 template <class T> INLINE Pack& pack_of(T* tile, int k) { return ((Pack*)tile)[k * LANES + lane()]; }
+
+// Word w of each of `left` rows that lie `words` apart.
+INLINE Pack load_column(const u64* rows, int words, int w, int left) {
+    if (PACK == 1 || words == 1) return load(rows + w, left);
+    if (words == 2) return pick(load(rows, 2 * left), load(rows + PACK, 2 * left - PACK), 2 * ramp() + w);
+    Pack column = {};
+#ifndef SINGLE_PACKS
+    UNROLLED(k, PACK) column[k] = k < left ? rows[k * words + w] : 0;
+#endif
+    return column;
+}
+
+INLINE void store_column(u64* rows, int words, int w, Pack column, int left) {
+    if (PACK == 1 || words == 1) return store(rows + w, column, left);
+    u64 each[PACK];
+    store(each, column, PACK);
+    for (int k = 0; k < lesser(left, PACK); k++) rows[k * words + w] = each[k];
+}
+
+template <class T> INLINE void copy(Out<T> to, const T* from, int count) {
+    int whole = count & -PACK;
+    PACKED(i, whole) store(to + i, load(from + i, PACK), PACK);
+    if (PACK > 1) store(to + whole, load(from + whole, count - whole), count - whole);
+}
+
+template <class T> INLINE void fill(Out<T> to, i64 value, int count) {
+    PACKED(i, count) store(to + i, spread(value), count - i);
+}

@@ -1,11 +1,11 @@
 // Counter-based random numbers: SplitMix64's output function over (run key, stream, draw).
 // gpu_walsh/hashing.py is the host's side of the same function.
 #pragma once
-#include "lanes.cuh"
+#include "pack.cuh"
 
 constexpr u64 GOLDEN = 0x9E3779B97F4A7C15ull;
 
-INLINE u64 scramble(u64 z) {
+template <class T> INLINE T scramble(T z) {
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ull;
     z = (z ^ (z >> 27)) * 0x94D049BB133111EBull;
     return z ^ (z >> 31);
@@ -34,6 +34,7 @@ struct Random {
 
     // Draw number `index`, for work that lanes share out.
     INLINE u64 at(u64 index) const { return scramble(origin + index * GOLDEN); }
+    INLINE Bits at(u64 first, Pack offsets) const { return scramble(origin + first * GOLDEN + (Bits)offsets * GOLDEN); }
     // The next draw, for work that all lanes follow in step. It counts down, clear of at()'s numbers.
     INLINE u64 next() { return at(--used); }
 

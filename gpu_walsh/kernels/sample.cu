@@ -9,24 +9,28 @@ KERNEL uniform(
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
-    EACH(i, n * words) genomes[i] = random.at(i);
+    PACKED(i, n * words) store(genomes + i, random.at(i, ramp()), n * words - i);
     barrier();
     for (int w = bits / 64; w < words; w++) EACH(i, n) genomes[i * words + w] &= bits_below(bits, w);
 }
 
-// The shares of up to 32 bits from bit `first`, OWN of them for each lane.
-template <int OWN>
-INLINE void add_shares(
-    double* shares, const u32* weights, u32 total, const u64* genomes, int first, int bits, int n, int words
-) {
-    u32 sums[OWN] = {}, own[OWN];
-    for (int k = 0; k < OWN; k++) own[k] = 1u << (k + lane());
-    for (int i = 0; i < n; i++) {
-        u32 half = genomes[i * words + first / 64] >> (first & 32), weight = weights[i];
-        ROLLED for (int k = 0; k < OWN; k++) sums[k] += weight & -(u32)((half & own[k]) != 0);
+// Adds the weight to sums[b] for each bit b of the word that is set. A lane has every LANES-th sum.
+INLINE void add_to_ones(u32* sums, const u64* word, u32 weight) {
+#ifdef WIDE_PACKS
+    typedef u32 __attribute__((vector_size(64), may_alias)) Sums;
+    typedef unsigned short __attribute__((may_alias)) Quarter;
+    UNROLLED(k, 4) {
+        unsigned short ones;
+        asm("kmovw %1, %0" : "=Yk"(ones) : "m"(((const Quarter*)word)[k]));
+        asm("vpaddd %1, %0, %0%{%2%}" : "+v"(((Sums*)sums)[k]) : "v"(Sums{} + weight), "Yk"(ones));
     }
-    for (int k = 0; k < lesser(OWN, bits - first - lane()); k++)
-        shares[first + k + lane()] = (double)(i32)sums[k] / total;
+#else
+    constexpr int OWN = 32 / LANES;
+    UNROLLED(half, 2) {
+        u32 ones = *word >> 32 * half;
+        ROLLED for (int k = 0; k < OWN; k++) sums[half * OWN + k] += weight & -(ones >> (k + lane()) & 1);
+    }
+#endif
 }
 
 // The weighted share of rows in which each bit is set. Parallel over bits.
@@ -36,12 +40,21 @@ KERNEL frequencies(
     Out<double> shares,  // [runs, bits]
     int bits, int n, int words
 ) {
-    u32 total = 0;
-    EACH(i, n) total += weights[i];
-    total = greater(sum_lanes(total), 1u);
-    for (int first = 0; first < bits; first += 32)
-        if (LANES == 1 && bits - first <= 16) add_shares<16>(shares, weights, total, genomes, first, bits, n, words);
-        else add_shares<32 / LANES>(shares, weights, total, genomes, first, bits, n, words);
+    for (int w = 0; 64 * w < bits; w++) {
+        alignas(LANES == 1 ? 64 : 4) u32 sums[64 / LANES] = {};
+        u32 total = 0;
+        for (int i = 0; i < n; i++) {
+            add_to_ones(sums, genomes + i * words + w, weights[i]);
+            total += weights[i];
+        }
+        UNROLLED(k, 64 / BREADTH) {
+            int bit = 64 * w + k * BREADTH + lane();
+            if (bit >= bits) break;
+            double own[PACK];
+            ROLLED for (int j = 0; j < PACK; j++) own[j] = (double)(i32)sums[k * PACK + j] / greater(total, 1u);
+            store(shares + bit, load_reals(own, PACK), bits - bit);
+        }
+    }
 }
 
 // Sets each bit with its own probability. 64 uniform numbers are compared with 64 probabilities at once,
@@ -51,55 +64,32 @@ KERNEL sample(
     In<double> shares,  // [runs, bits]
     Out<u64> genomes,   // [runs, n, words]
     Out<u64> digits,    // scratch[64]
-    Out<u64> open,      // scratch[64]
-    Out<u64> ones,      // scratch[64]
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
     for (int w = 0; w < words; w++) {
         barrier();
-        EACH(b, 64) digits[b] = 0;
-        EACH(b, lesser(64, bits - 64 * w)) digits[b] = (i64)(lesser(greater(0.0, shares[64 * w + b]), 1.0) * 0x1p32);
-        transpose(digits, open);
-        u64 certain = digits[32], uncertain = 0;
-        for (int d = 0; d < 32; d++) uncertain |= digits[d];
-        for (int first = 0; first < n; first += 64) {
-            int count = lesser(64, n - first), padded = (count + 7) & ~7;
-            EACH(i, 64) {
-                open[i] = i < count ? uncertain : 0;
-                ones[i] = certain;
-            }
-            u64 pending = uncertain;
-            for (int top = 31; top > 0 && pending; top -= 4) {
-                pending = 0;
-                for (i64 i = lane(); i < padded; i += LANES) {
-                    u64 undecided = open[i], set = ones[i];
-                    UNROLLED(k, 4) {
-                        u64 draw = random.at(((u64)w * n + first + i) * 32 + top - k), digit = digits[top - k];
-                        set |= undecided & digit & ~draw;
-                        undecided &= ~(digit ^ draw);
-                    }
-                    ones[i] = set;
-                    pending |= open[i] = undecided;
-                }
-            }
-            if (words == 1) EACH(i, count) genomes[first + i] = ones[i];
-            else EACH(i, count) genomes[(first + i) * words + w] = ones[i];
+        PACKED(b, 64) {
+            Reals share = load_reals(shares + 64 * w + b, bits - 64 * w - b);
+            store(digits + b, convert<Pack>(lesser(greater(Reals{}, share), Reals{} + 1) * 0x1p32), PACK);
         }
-    }
-}
-
-// The mean over rows of each of `fields` 8-bit numbers that lie end to end from bit `first`. Parallel over rows.
-KERNEL byte_means(
-    In<u64> genomes,    // [runs, n, words]
-    Out<double> means,  // [runs, fields]
-    int first, int fields, int n, int words
-) {
-    for (int field = 0; field < fields; field++) {
-        int bit = first + 8 * field, low = bit >> 6, high = lesser(low + 1, words - 1), shift = bit & 63, total = 0;
-        if (shift <= 56) EACH(i, n) total += genomes[i * words + low] >> shift & 255;
-        else EACH(i, n) total += (genomes[i * words + low] >> shift | genomes[i * words + high] << (64 - shift)) & 255;
-        total = sum_lanes(total);
-        if (lane() == 0) means[field] = (double)total / n;
+        transpose(digits, digits);
+        Pack any = {};
+        PACKED(d, 32) any |= load(digits + d, PACK);
+        Bits uncertain = (Bits)spread(reduce(any, [](Pack a, Pack b) { return a | b; }));
+        PACKED(i, n) {
+            Bits undecided = uncertain, ones = Bits{} + digits[32];
+            auto compare = [&](int digit) {
+                Bits draw = random.at(((u64)w * n + i) * 32 + digit, 32 * ramp());
+                ones |= undecided & digits[digit] & ~draw;
+                undecided &= ~(digits[digit] ^ draw);
+            };
+            // A whole pack or warp seldom needs fewer digits than these, so they are not worth a test each.
+            constexpr int SURE = BREADTH >= 8 ? 12 : 8;
+            UNROLLED(k, SURE) compare(31 - k);
+            for (int digit = 31 - SURE; digit > 0 && which_less(Pack{}, (Pack)(undecided >> 1 | (undecided & 1))); digit -= 2)
+                compare(digit), compare(digit - 1);
+            store_column(genomes + i * words, words, w, (Pack)ones, n - i);
+        }
     }
 }

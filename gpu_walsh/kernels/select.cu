@@ -9,22 +9,22 @@ KERNEL proportional_weights(
     Out<u32> weights,  // [runs, n]
     int n
 ) {
-    i64 highest = 1 - WORST, lowest = WORST, total = 0, rows = 0;
-    auto real = [&](int i) { return (fitness[i] - WORST) >> 63; };  // All ones, or 0.
-    EACH(i, n) {
-        highest = greater(highest, ((fitness[i] + WORST) & real(i)) - WORST);
-        lowest = lesser(lowest, fitness[i]);
-        rows -= real(i);
+    auto own = [&](int i) { return load(fitness + i, n - i, spread(WORST)); };
+    Pack high = spread(1 - WORST), low = spread(WORST), rows = {}, total = {};
+    PACKED(i, n) {
+        high = own(i) < WORST ? greater(high, own(i)) : high;
+        low = lesser(low, own(i));
+        count_less(rows, own(i), spread(WORST));
     }
-    highest = max_lanes(highest), rows = sum_lanes(rows);
-    int excess = bit_length(greater(highest, -min_lanes(lowest))) + bit_length(3 * n) - 31;
+    i64 highest = greatest_of(high);
+    int excess = bit_length(greater(highest, -least_of(low))) + bit_length(3 * n) - 31;
     int down = greater(excess, 0), up = greater(-excess, 0);
-    auto scaled = [&](i64 value) { return (i64)((u64)(value >> down) << up); };
-    auto magnitude = [](i64 value) { return value < 0 ? -value : value; };
-    EACH(i, n) total += magnitude(scaled(fitness[i])) & real(i);
-    total = sum_lanes(total);
-    i64 offset = magnitude(scaled(highest)) + greater((u32)total / (u32)greater(rows, 1ll), 1u);
-    EACH(i, n) weights[i] = (offset - scaled(fitness[i])) & real(i);
+    auto scaled = [&](Pack value) { return (Pack)((Bits)(value >> down) << up); };
+    auto magnitude = [](Pack value) { return value < 0 ? -value : value; };
+    PACKED(i, n) total = own(i) < WORST ? total + magnitude(scaled(own(i))) : total;
+    u32 mean = (u32)sum_of(total) / (u32)greater(sum_of(rows), 1ll);
+    Pack offset = magnitude(scaled(spread(highest))) + (i64)greater(mean, 1u);
+    PACKED(i, n) store_halves(weights + i, own(i) < WORST ? offset - scaled(own(i)) : Pack{}, n - i);
 }
 
 // Returns the total. `sums` may be `items`.
@@ -50,7 +50,6 @@ KERNEL roulette(
     u64 stream, int n, int m, int words
 ) {
     Random random(key, stream);
-    prefetch(genomes, n * words);
     u32 total = running_sums(wheel, weights, n);
     // Both ways of starting a search can fall a little short of the row, and this walks the rest.
     auto row_of = [&](u32 spin, u32 pick) {

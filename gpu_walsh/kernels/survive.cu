@@ -1,26 +1,36 @@
 // Who lives on. An algorithm may add penalties to fitness, so any 64-bit value must rank safely.
 #include "bits.cuh"
 
-constexpr int BLOCK = 32;
+constexpr int BLOCK = BREADTH >= 8 ? 64 : 32;
 constexpr i64 LAST = ~0ull >> 1;
 
 struct List {
-    i64* keys;
-    i32* rows;
+    i64 *keys, *rows;
+
+    // Adds the wanted keys, whose rows count up from `row`. It may write a pack past the end.
+    INLINE void append(int& length, u32 wanted, Pack values, int row) const {
+        int place = append_lanes(wanted, length);
+        if (LANES > 1 && !wanted) return;
+        store(keys + place, squeeze(values, wanted), PACK);
+        store(rows + place, squeeze(ramp() + row, wanted), PACK);
+    }
 };
 
 // Each item's place within its block is the number of items that precede it. Parallel over items.
-INLINE void rank_block(List to, List from, int first, int count) {
-    constexpr int OWN = BLOCK / LANES;
-    i64 own[OWN], places[OWN] = {};
-    for (int k = 0; k < OWN; k++) own[k] = from.keys[first + k + lane()];
-    for (i64 j = 0; j < count; j++) {
-        i64 rival = from.keys[first + j];
-        for (i64 k = 0; k < OWN; k++) places[k] += (rival < own[k]) | ((rival == own[k]) & (j < k + lane()));
-    }
-    for (int k = 0; k < OWN && k + lane() < count; k++) {
-        to.keys[first + places[k]] = own[k];
-        to.rows[first + places[k]] = from.rows[first + k + lane()];
+INLINE void rank_block(List to, List from, int first, int end) {
+    for (int start = first; start < end; start += BREADTH) {
+        int i = start + lane(), stop = lesser(start + BREADTH, end), j = first;
+        Pack own = load(from.keys + i, end - i), later = {}, earlier = spread(start);
+        for (; j < start; j++) count_less(later, own, spread(from.keys[j]));
+        for (; j < stop; j++) {
+            Pack rival = spread(from.keys[j]);
+            earlier = (rival < own) | ((rival == own) & (j < ramp() + i)) ? earlier + 1 : earlier;
+        }
+        for (; j < end; j++) count_less(earlier, spread(from.keys[j]), own);
+        i64 places[PACK];
+        store(places, earlier - later, PACK);
+        for (int k = 0; k < lesser(PACK, end - i); k++)
+            to.keys[places[k]] = from.keys[i + k], to.rows[places[k]] = from.rows[i + k];
     }
 }
 
@@ -47,7 +57,7 @@ INLINE void merge(List to, List from, int first, int middle, int end) {
 // A stable sort. The lists have room for a block past `length`, which is read but has no effect.
 INLINE List sort(List list, List spare, int length) {
     barrier();
-    for (int first = 0; first < length; first += BLOCK) rank_block(spare, list, first, lesser(BLOCK, length - first));
+    for (int first = 0; first < length; first += BLOCK) rank_block(spare, list, first, lesser(first + BLOCK, length));
     for (int width = BLOCK; width < length; width *= 2) {
         List sorted = spare;
         spare = list;
@@ -70,77 +80,83 @@ KERNEL best(
     Out<i64> fitness,        // [runs, size]
     Out<u64> genomes,        // [runs, size, words]
     Out<i64> keys,           // scratch[2, room]
-    Out<i32> rows,           // scratch[2, room]
-    Out<u64> ahead,          // scratch[room]
+    Out<i64> rows,           // scratch[2, room]
+    Out<i64> open,           // scratch[room]
     int n, int m, int size, int room, int words
 ) {
-    prefetch(parents, n * words);
-    prefetch(children, m * words);
-    i64 disorder = 0, promise = 0;
-    EACH(i, n - 1) disorder |= parent_fitness[i + 1] < parent_fitness[i];
+    u32 disorder = 0;
+    PACKED(i, n - 1) disorder |= which_less(load(parent_fitness + i + 1, n - 1 - i), load(parent_fitness + i, n - 1 - i));
     int kept = vote(disorder) ? 0 : lesser(n, size), entrants = 0;
-    i64 bar = kept == size ? parent_fitness[size - 1] : 0;
-    EACH(i, m) promise |= child_fitness[i] < bar;
-    if (kept == size && !vote(promise)) {
+    Pack bar = spread(kept == size ? parent_fitness[size - 1] : 0), least = bar;
+    PACKED(i, m) least = lesser(least, load(child_fitness + i, m - i, bar));
+    if (kept == size && !vote(which_less(least, bar))) {
         copy(fitness, parent_fitness, size);
         copy(genomes, parents, size * words);
         return;
     }
-    if (kept == 0) {
-        EACH(i, n) keys[i] = parent_fitness[i], rows[i] = i;
-        entrants = n;
+    List list{keys, rows};
+    auto all = [](int left) { return which_less(ramp(), spread(left)); };
+    if (kept == 0) PACKED_TOGETHER(i, n) list.append(entrants, all(n - i), load(parent_fitness + i, n - i), i);
+    PACKED_TOGETHER(i, m) {
+        Pack own = load(child_fitness + i, m - i, bar);
+        list.append(entrants, kept == size ? which_less(own, bar) : all(m - i), own, n + i);
     }
-    TOGETHER(i, m) {
-        bool enters = i < m && (child_fitness[i] < bar) | (kept < size);
-        int place = append_lanes(enters, entrants);
-        if (LANES == 1 || enters) keys[place] = child_fitness[i], rows[place] = n + i;
-    }
-    EACH(i, kept + 1) ahead[i] = 0;  // ahead[i]: the entrants that go between parent i − 1 and parent i.
-    List sorted = sort(List{keys, rows}, List{keys + room, rows + room}, entrants);
-    EACH(i, lesser(entrants, size)) {
-        int passed = count_up_to(parent_fitness, kept, sorted.keys[i]), place = i + passed, row = sorted.rows[i];
-        atomic_increment(ahead + passed);
-        if (place >= size) continue;
-        fitness[place] = sorted.keys[i];
-        copy_genome(genomes + place * words, row < n ? parents + row * words : children + (row - n) * words, words);
-    }
-    barrier();
-    auto move_parents = [&](int stride) {
-        int moved = 0;
-        TOGETHER(i, kept) {
-            int shift = moved + scan_lanes(i < kept ? (int)ahead[i] : 0), place = i + shift;
-            moved = from_lane(shift, LANES - 1);
-            if (i >= kept || place >= size) continue;
-            fitness[place] = parent_fitness[i];
-            copy_genome(genomes + place * stride, parents + i * stride, stride);
+    fill(open, 1, size);
+    List sorted = sort(list, List{keys + room, rows + room}, entrants);
+    entrants = lesser(entrants, size);
+
+    i64* places = sorted.keys == keys ? keys + room : keys;
+    if (PACK > 1 && kept <= 16 * PACK)  // Comparing with every parent is quicker than searching.
+        PACKED(i, entrants) {
+            Pack own = load(sorted.keys + i, entrants - i), beaten = {};
+            for (int j = 0; j < kept; j++) count_less(beaten, own, spread(parent_fitness[j]));
+            store(places + i, ramp() + (i + kept) - beaten, entrants - i);
         }
-    };
-    if (words == 1) move_parents(1);
-    else move_parents(words);
+    else
+        EACH(i, entrants) places[i] = i + count_up_to(parent_fitness, kept, sorted.keys[i]);
+    EACH(i, entrants) open[lesser(places[i], (i64)size)] = 0;
+    barrier();
+    by_width(words, [&](int words) {
+        int moved = 0;
+        TOGETHER(place, size) {  // A lone lane also fills the entrants' places, to save a branch.
+            if (moved == kept) break;
+            bool vacant = place < size && open[place];
+            int row = append_lanes(vacant, moved);
+            if (LANES > 1 && !vacant) continue;
+            fitness[place] = parent_fitness[row];
+            copy_genome(genomes + place * words, parents + row * words, words);
+        }
+        EACH(i, entrants) {
+            i64 place = places[i], row = sorted.rows[i];
+            if (place >= size) break;
+            fitness[place] = sorted.keys[i];
+            copy_genome(genomes + place * words, row < n ? parents + row * words : children + (row - n) * words, words);
+        }
+    });
 }
 
 // The rows of the k least values (with `reverse` all ones, the greatest), in order; ties go to the earlier row.
-INLINE const i32* least_rows(const i64* values, i64 reverse, int n, int k, List list, List spare) {
-    auto key = [&](i64 i) { return values[i] ^ reverse; };
-    i64 bar = k == 1 ? LAST : ~LAST, first = n;
+INLINE const i64* least_rows(const i64* values, i64 reverse, int n, int k, List list, List spare) {
+    auto keys = [&](int i) { return load(values + i, n - i, spread(LAST ^ reverse)) ^ reverse; };
     if (k == 1) {
-        EACH(i, n) bar = lesser(bar, key(i));
-        bar = min_lanes(bar);
-        for (i64 i = lane(); i < n; i += LANES) first = lesser(first, key(i) == bar ? i : n);
-        first = min_lanes(first);
+        Pack least = spread(LAST), rows = ramp() + lane();
+        PACKED(i, n) {
+            Pack own = keys(i);
+            rows = own < least ? ramp() + i : rows;
+            least = lesser(least, own);
+        }
+        i64 first = least_of(least == least_of(least) ? rows : spread(n));
         if (lane() == 0) list.rows[0] = first;
         barrier();
         return list.rows;
     }
     // Any k rows bound the k-th least. The last k are where the previous elite often lies, so few rows pass.
-    EACH(i, k) bar = opaque(greater(bar, key(n - 1 - i)));
+    i64 bar = ~LAST;
+    EACH(i, k) bar = opaque(greater(bar, values[n - 1 - i] ^ reverse));
     bar = max_lanes(bar);
     int passed = 0;
-    TOGETHER(i, n) {
-        bool passes = i < n && key(i) <= bar;
-        int place = append_lanes(passes, passed);
-        if (LANES == 1 || passes) list.keys[place] = key(i), list.rows[place] = i;
-    }
+    PACKED_TOGETHER(i, n)
+        list.append(passed, which_less(ramp(), spread(n - i)) & ~which_less(spread(bar), keys(i)), keys(i), i);
     return sort(list, spare, passed).rows;
 }
 
@@ -154,16 +170,15 @@ KERNEL keep_elite(
     Out<i64> fitness,        // [runs, size]
     Out<u64> genomes,        // [runs, size, words]
     Out<i64> keys,           // scratch[2, room]
-    Out<i32> rows,           // scratch[4, room]
+    Out<i64> rows,           // scratch[4, room]
     int elite, int n, int m, int size, int room, int words
 ) {
-    prefetch(parents, n * words);
     copy(fitness, child_fitness, m);
     copy(genomes, children, m * words);
     if (elite == 0) return;
     auto list = [&](int number) { return List{keys + number % 2 * room, rows + number * room}; };
     int vacant = size - m;
-    const i32 *best_parents = least_rows(parent_fitness, 0, n, elite, list(0), list(1)), *worst_children = nullptr;
+    const i64 *best_parents = least_rows(parent_fitness, 0, n, elite, list(0), list(1)), *worst_children = nullptr;
     if (elite > vacant) worst_children = least_rows(child_fitness, -1, m, elite - vacant, list(2), list(3));
     EACH(e, elite) {
         int from = best_parents[e], to = e < vacant ? m + e : worst_children[e - vacant];

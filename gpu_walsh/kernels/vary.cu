@@ -11,48 +11,52 @@ KERNEL cross(
     i64 wanted,          // [runs]
     In<u64> parents,     // [runs, n, words]
     Out<u64> children,   // [runs, m, words]
-    Out<i64> starts,     // scratch[32]
-    Out<i64> ends,       // scratch[32]
-    Out<u64> arcs,       // scratch[32]
     u64 stream, int annular, int bits, int n, int m, int words
 ) {
     Random random(key, stream);
     i64 threshold = lesser(greater(0.0, probability), 1.0) * 0x1p32, length = annular ? bits / 2 : 1;
     u32 places = annular ? bits : bits - 1;
     int rows = lesser(greater(wanted, 0ll), (i64)m), couples = (n + 1) / 2;
-    for (int first = 0, count; 2 * first < rows; first += count) {
-        int couple = first < couples ? first : first % couples;
-        count = lesser(32, lesser((rows + 1) / 2 - first, couples - couple));
-        EACH(p, 32) {
-            u64 draw = random.at((u64)first + p);
-            i64 place = (draw & 0xffffffff) * places >> 32, crosses = ((i64)(draw >> 32) - threshold) >> 63;
-            starts[p] = place & -(i64)annular & crosses;
-            ends[p] = (place + length) & crosses;
-        }
-        for (int w = 0; w < words; w++) {
-            EACH(p, 32) arcs[p] = bits_below(starts[p], w) ^ bits_below(ends[p], w) ^ bits_below(ends[p] - bits, w);
-            u64 inside = bits_below(bits, w);
-            auto swap_arcs = [&](int stride, int pairs) {
-                const u64 *mothers = parents + couple * stride + w, *fathers = parents + (n - 1 - couple) * stride + w;
-                u64* out = children + 2 * first * stride + w;
-                EACH(p, pairs) {
-                    u64 mother = mothers[p * stride], father = fathers[-p * stride];
-                    u64 swapped = (mother ^ father) & arcs[p];
-                    out[2 * p * stride] = (mother ^ swapped) & inside;
-                    out[(2 * p + 1) * stride] = (father ^ swapped) & inside;
-                }
-            };
-            int whole = lesser(count, rows / 2 - first);
-            if (words == 1) swap_arcs(1, whole);  // A constant stride vectorises.
-            else swap_arcs(words, whole);
-            if (whole < count && lane() == whole % LANES) {  // An odd count ends on an only child.
-                u64 mother = parents[(couple + whole) * words + w];
-                u64 father = parents[(n - 1 - couple - whole) * words + w];
-                children[(rows - 1) * words + w] = (mother ^ ((mother ^ father) & arcs[whole])) & inside;
+    // Word `word` of both children.
+    auto breed = [&](Bits draw, Pack word, Pack& mother, Pack& father) {
+        Pack place = (Pack)((draw & 0xffffffff) * places >> 32), start = (place & -(i64)annular) - 64 * word;
+        Pack end = place + length - 64 * word, outside = ones_from(bits - 64 * word);
+        Pack arc = ones_from(start) ^ ones_from(end) ^ ~ones_from(end - bits);
+        Pack swapped = (Pack)(draw >> 32) < threshold ? (mother ^ father) & arc : Pack{};
+        mother = (mother ^ swapped) & ~outside;
+        father = (father ^ swapped) & ~outside;
+    };
+    for (int first = 0; 2 * first < rows; first += couples) {
+        int made = lesser(rows - 2 * first, 2 * couples), pairs = (made + 1) / 2;
+        u64* out = children + 2 * first * words;
+        auto several_pairs_a_pack = [&](int shift) {
+            Pack pair = ramp() >> shift, word = ramp() & shift;
+            Pack woven = (pair >> 1 << shift) + word + (pair & 1) * PACK;
+            for (int p = 0; p < pairs; p += PACK >> shift) {
+                int count = lesser(PACK >> shift, pairs - p), left = (made - 2 * p) << shift;
+                Pack mother = load(parents + (p << shift), count << shift);
+                Pack father = load(parents + ((n - p - count) << shift), count << shift);
+                father = pick(father, father, (count - 1 - pair) * (1 << shift) + word);
+                breed(random.at(first + p, pair), word, mother, father);
+                store(out + (2 * p << shift), pick(mother, father, woven), left);
+                store(out + (2 * p << shift) + PACK, pick(mother, father, woven + PACK / 2), left - PACK);
             }
-        }
+        };
+        if (PACK > 1 && words == 1) several_pairs_a_pack(0);
+        else if (PACK > 1 && words == 2) several_pairs_a_pack(1);
+        else
+            EACH(p, pairs) {
+                Bits draw = Bits{} + random.at(first + p);
+                for (int w = 0; w < words; w += PACK) {
+                    Pack mother = load(parents + p * words + w, words - w);
+                    Pack father = load(parents + (n - 1 - p) * words + w, words - w);
+                    breed(draw, ramp() + w, mother, father);
+                    store(out + 2 * p * words + w, mother, words - w);
+                    store(out + (2 * p + 1) * words + w, father, 2 * p + 1 < made ? words - w : 0);
+                }
+            }
     }
-    EACH(i, (m - rows) * words) children[rows * words + i] = 0;
+    fill(children + rows * words, 0, (m - rows) * words);
 }
 
 // A bit that is toggled Poisson(λ) times ends up flipped with probability (1 − e^(−2λ)) / 2. This is that
@@ -69,11 +73,11 @@ KERNEL mutate(
     u64 key,             // [runs]
     double probability,  // [runs]
     i64 wanted,          // [runs]
-    In<u64> poisson,     // [64]
+    In<i64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
-    Out<i64> targets,    // scratch[32]
-    Out<u64> toggle,     // scratch[32]
+    Out<i64> targets,    // scratch[256]
+    Out<u64> toggle,     // scratch[256]
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
@@ -91,23 +95,25 @@ KERNEL mutate(
     }
     double blocks_per_row = toggle_rate(probability) * bits / 16;
     int blocks = (int)(blocks_per_row * rows) + 1;
-    i64 toggles = 0;
     double stretch = blocks / blocks_per_row * 0x1p-53;
+    Pack short_of = {};
     for (int b = 0; b < blocks; b++) {
-        u64 draw = random.next();
-        i64 passed = 0;
-        ROLLED EACH(k, 64) passed += poisson[k] <= draw;
-        toggles = opaque(toggles + passed);
+        Pack draw = spread(random.next() ^ 1ull << 63);
+        UNROLLED(k, 64 / BREADTH) count_less(short_of, draw, load(poisson + k * BREADTH + lane(), PACK));
     }
-    toggles = sum_lanes(toggles);
+    i64 toggles = 64ll * blocks - sum_of(short_of);
     barrier();
-    for (i64 first = 0; first < toggles; first += 32) {
-        EACH(t, 32) {
-            double place = lesser((i64)(random.at((u64)first + t) >> 11) * stretch, (double)rows);
-            i64 row = place, bit = (place - row) * bits, lands = (row - rows) >> 63;
-            targets[t] = ((u32)row * (u64)(u32)words + (bit >> 6)) & lands;
-            toggle[t] = (u64)-lands << (bit & 63);
+    for (i64 first = 0; first < toggles; first += 256) {
+        int count = lesser(256ll, toggles - first);
+        PACKED(t, count) {
+            Reals place = convert<Reals>((Pack)(random.at(first + t, ramp()) >> 11)) * stretch;
+            Pack row = convert<Pack>(lesser(place, Reals{} + rows));
+            Pack bit = convert<Pack>((lesser(place, Reals{} + rows) - convert<Reals>(row)) * (double)bits);
+            Pack target = row < rows ? row * words + (bit >> 6) : Pack{};
+            Bits mask = row < rows ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
+            if (LANES > 1) atomic_xor(mutants + first_of(target), first_of((Pack)mask));
+            else store(targets + t, target, PACK), store(toggle + t, mask, PACK);
         }
-        EACH(t, (int)lesser(32ll, toggles - first)) atomic_xor(mutants + targets[t], toggle[t]);
+        if (LANES == 1) EACH(t, count) mutants[targets[t]] ^= toggle[t];
     }
 }

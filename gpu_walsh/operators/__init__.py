@@ -6,14 +6,15 @@ changes its arguments, though a Pyramid changes itself.
 """
 
 from gpu_walsh.devices.base import Array
-from gpu_walsh.engine.algorithm import Algorithm
+from gpu_walsh.engine.algorithm import Algorithm, fused
 from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.errors import InputError
+from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, sometimes
 from gpu_walsh.operators.climbing import climb, walk
 from gpu_walsh.operators.linkage import mixing_round, mutual_information
 from gpu_walsh.operators.population import Population, best, evaluate, keep_elite
 from gpu_walsh.operators.pyramid import Pyramid, mix
-from gpu_walsh.operators.sampling import byte_means, frequencies, random, sample, uniform
+from gpu_walsh.operators.sampling import frequencies, random, sample, uniform
 from gpu_walsh.operators.selection import proportional_weights, roulette, tournament
 from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
 
@@ -28,11 +29,14 @@ __all__ = [
     "best",
     "byte_means",
     "climb",
+    "clip",
     "cross_annular",
     "cross_one_point",
     "evaluate",
     "frequencies",
+    "fused",
     "keep_elite",
+    "mark",
     "mix",
     "mixing_round",
     "mutate",
@@ -40,7 +44,9 @@ __all__ = [
     "proportional_weights",
     "random",
     "roulette",
+    "rounded",
     "sample",
+    "sometimes",
     "tournament",
     "uniform",
     "walk",

@@ -24,12 +24,9 @@ def random(batch: Batch, count: int = 1) -> Array:
 def frequencies(batch: Batch, genomes: Array, weights: Array | None = None) -> Array:
     """float64[runs, bits]: the share of rows that have each bit set. `weights` are as for `roulette`."""
     rows, _ = rows_and_words(batch, genomes)
-    if weights is None:
-        weights = batch.xp.ones((batch.runs, rows), np.uint32)
+    weights = batch.filled(1, np.uint32, rows) if weights is None else dense(batch, weights)
     shares = batch.xp.empty((batch.runs, batch.bits), np.float64)
-    batch.device.launch(
-        "sample", "frequencies", weights=dense(batch, weights), genomes=dense(batch, genomes), shares=shares
-    )
+    batch.device.launch("sample", "frequencies", weights=weights, genomes=dense(batch, genomes), shares=shares)
     return shares
 
 
@@ -38,12 +35,3 @@ def sample(batch: Batch, shares: Array, count: int) -> Array:
     genomes = batch.xp.empty((batch.runs, row_count(count), batch.words), np.uint64)
     batch.launch_random("sample", "sample", shares=dense(batch, shares), genomes=genomes, bits=batch.bits)
     return genomes
-
-
-def byte_means(batch: Batch, genomes: Array, first: int, fields: int) -> Array:
-    """float64[runs, fields]: the mean over rows of the 8-bit genes that lie end to end from bit `first`."""
-    first = bit_count(batch, first, least=0)
-    rows_and_words(batch, genomes, first + 8 * row_count(fields))
-    means = batch.xp.empty((batch.runs, fields), np.float64)
-    batch.device.launch("sample", "byte_means", genomes=dense(batch, genomes), means=means, first=first)
-    return means

@@ -54,7 +54,7 @@ class ndarray:
             raise MemoryError("out of device memory")
 
     def __getattr__(self, name):
-        if name in ("shape", "dtype", "ndim", "size", "nbytes", "flags"):
+        if name in ("shape", "strides", "dtype", "ndim", "size", "nbytes", "flags"):
             return getattr(self._array, name)
         if name in _METHODS:
             return _on_device(getattr(_inside(self), name))

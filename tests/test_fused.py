@@ -1,0 +1,175 @@
+"""A fused step must give the very runs that calling it from Python gives."""
+
+import copy
+from dataclasses import dataclass
+
+import agreement
+import numpy as np
+import pytest
+from helpers import make_batch, same_runs
+
+import gpu_walsh as gw
+from gpu_walsh import operators as ops
+from gpu_walsh.algorithms import EGA, VGA
+from gpu_walsh.engine.algorithm import is_fused
+from gpu_walsh.engine.recording import record
+from gpu_walsh.operators import Population
+
+FUSED = {name: case for name, case in agreement.ALGORITHMS.items() if is_fused(case[0])}
+FUSED |= {"vga_no_elite": (VGA(elite=0), 400), "ega_small_elite": (EGA(population=9, elite=2), 400)}
+
+
+@dataclass
+class Unmarked:
+    inner: object
+
+    def start(self, batch):
+        return self.inner.start(batch)
+
+    def step(self, batch, state):
+        return self.inner.step(batch, state)
+
+
+def agrees(algorithm, pool, evaluations, device="cpu"):
+    both = (algorithm, Unmarked(copy.copy(algorithm)))
+    return same_runs(*(gw.run(each, pool, evaluations, label="same", device=device) for each in both))
+
+
+def recorded(algorithm):
+    batch = make_batch(3, 20)
+    return record(algorithm, batch, algorithm.start(batch)) is not None
+
+
+def test_all_but_the_model_builders_are_fused():
+    assert set(agreement.ALGORITHMS) - set(FUSED) == {"p3", "dsmga2", "two_edge"}
+
+
+@pytest.mark.parametrize("name", FUSED)
+def test_a_built_in_step_is_recorded_and_changes_no_result(name):
+    algorithm, budget = FUSED[name]
+    assert recorded(algorithm)
+    for family, make in agreement.POOLS.items():  # Many runs reach their optimum, and leave the batch.
+        assert agrees(algorithm, make(21), 10 * budget), family
+
+
+def vary(batch, population):
+    return ops.evaluate(batch, ops.mutate(batch, population.genomes, 0.1))
+
+
+def two_populations(batch):
+    return tuple(ops.evaluate(batch, ops.uniform(batch, 6)) for _ in range(2))
+
+
+def in_place(batch, a, b):
+    a.genomes[:, 0] = b.genomes[:, 0]
+    return vary(batch, a), vary(batch, b)
+
+
+RECORDABLE = {
+    "one part stays": lambda batch, a, b: (a, ops.best(batch, 6, a, vary(batch, b))),
+    "reads the old state last": lambda batch, a, b: (vary(batch, b), vary(batch, a)),
+    "views": lambda batch, a, b: (ops.best(batch, 6, vary(batch, a.first(5).first(2)), b.first(-1)), vary(batch, b)),
+}
+NOT_RECORDABLE = {
+    "parts swap": lambda batch, a, b: (vary(batch, b), a),
+    "one array twice": lambda batch, a, b: (vary(batch, a),) * 2,
+    "a view in the state": lambda batch, a, b: (vary(batch, ops.best(batch, 9, a, b)).first(6), b),
+    "grows": lambda batch, a, b: (ops.best(batch, a.fitness.shape[1] + 1, a, vary(batch, b)), b),
+    "arithmetic": lambda batch, a, b: (vary(batch, Population(a.genomes ^ b.genomes, a.fitness)), b),
+    "equality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] == b.fitness[:, 0])), b),
+    "inequality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] != b.fitness[:, 0])), b),
+    "a schedule": lambda batch, a, b: (ops.evaluate(batch, ops.mutate(batch, a.genomes, 1 / batch.spent)), b),
+    "a conversion": lambda batch, a, b: (ops.walk(batch, vary(batch, a), ops.sometimes(batch, 2, b.fitness[:, 0])), b),
+    "reversed rows": lambda batch, a, b: (vary(batch, Population(a.genomes[:, ::-1], a.fitness)), b),
+    "in place": in_place,
+}
+
+
+@dataclass
+class Marked:
+    change: object
+
+    def start(self, batch):
+        return two_populations(batch)
+
+    @ops.fused
+    def step(self, batch, state):
+        return self.change(batch, *state)
+
+
+@pytest.mark.parametrize("name", [*RECORDABLE, *NOT_RECORDABLE])
+def test_the_mark_is_safe_on_any_step(name):
+    algorithm = Marked((RECORDABLE | NOT_RECORDABLE)[name])
+    assert recorded(algorithm) == (name in RECORDABLE)
+    assert agrees(algorithm, agreement.POOLS["nk"](5), 700)
+
+
+@pytest.mark.parametrize("name", RECORDABLE)
+def test_a_recording_is_replayed_on_cuda_too(gpu, name):
+    assert agrees(Marked(RECORDABLE[name]), agreement.POOLS["trap"](3), 150, device="cuda")
+
+
+def test_a_counter_in_the_state_goes_on_counting():
+    class Cooling:
+        def start(self, batch):
+            return ops.evaluate(batch, ops.uniform(batch, 4)), 2
+
+        @ops.fused
+        def step(self, batch, state):
+            return ops.evaluate(batch, ops.mutate(batch, state[0].genomes, 1 / state[1])), state[1] + 1
+
+    assert not recorded(Cooling()) and agrees(Cooling(), gw.random_pool(5), 500)
+
+
+def test_python_sees_only_a_few_of_the_steps():
+    calls = []
+
+    class Counted(VGA):
+        @ops.fused
+        def step(self, batch, state):
+            calls.append(batch.runs)
+            return super().step(batch, state)
+
+    assert (gw.run(Counted(), gw.random_pool(3), 50_000, target=None, device="cpu").spent == 50_000).all()
+    assert calls == [3]
+
+
+def test_an_override_does_not_inherit_the_mark():
+    class Own(VGA):
+        def step(self, batch, state):
+            return super().step(batch, state)
+
+    assert is_fused(VGA()) and not is_fused(Own())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda batch, a, b: (ops.evaluate(batch, ops.mutate(batch, a.genomes, 2)), b), "from 0 to 1"),
+        (lambda batch, a, b: (ops.evaluate(batch, ops.roulette(batch, a.genomes, a.fitness)), b), "uint32"),
+        (lambda batch, a, b: (a, b), "evaluates nothing"),
+        (lambda batch, a, b: (ops.evaluate(batch, a.genomes, 0), b), "evaluates nothing"),
+    ],
+)
+def test_a_faulty_step_gets_the_same_message_as_without_the_mark(change, message):
+    errors = []
+    for algorithm in (Marked(change), Unmarked(Marked(change))):
+        with pytest.raises(gw.InputError, match=message) as caught:
+            gw.run(algorithm, gw.random_pool(2), 100, label="same", target=None, device="cpu")
+        errors.append(str(caught.value))
+    assert errors[0] == errors[1]
+
+
+def test_the_first_state_is_not_written_to():
+    table = np.arange(8, dtype=np.uint64).reshape(2, 4, 1)
+
+    class FromTable:
+        def start(self, batch):
+            return ops.evaluate(batch, table)
+
+        @ops.fused
+        def step(self, batch, state):
+            return vary(batch, state)
+
+    gw.run(FromTable(), gw.random_pool(2), 100, target=None, device="cpu", threads=1)
+    assert table.ravel().tolist() == list(range(8))
