@@ -25,11 +25,12 @@ KERNEL byte_means(
                 }
             });
             u64 sum = sum_of((Pack)sums);
-            UNROLLED(k, 4) totals[k] += sum >> (k % 2 * 32 + k / 2 * 16) & 0xffff;
+            unrolled<4>([&](int k) { totals[k] += sum >> (k % 2 * 32 + k / 2 * 16) & 0xffff; });
         }
-        UNROLLED(k, 4)
+        unrolled<4>([&](int k) {
             if (int f = field + k; lane() == 0 && f < fields)
                 means[f] = lines[2 * f] + (double)totals[k] / n * lines[2 * f + 1];
+        });
     }
 }
 

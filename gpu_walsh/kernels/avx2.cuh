@@ -7,6 +7,7 @@ template <class T> struct Vector { typedef T Type __attribute__((vector_size(32)
 typedef Vector<i64>::Type Pack;
 typedef Vector<u64>::Type Bits;
 typedef Vector<double>::Type Reals;
+typedef Vector<u32>::Type Halves;
 
 INLINE Pack first_few(int count) { return Pack{0, 1, 2, 3} < count; }
 
@@ -23,12 +24,12 @@ template <class V> INLINE void store(void* to, V values, int left) {
     else __builtin_memcpy(to, &values, sizeof values);
 }
 
-INLINE void store_halves(u32* to, Pack values, int left) { UNROLLED(k, PACK) if (k < left) to[k] = values[k]; }
+INLINE void store_halves(u32* to, Pack values, int left) { unrolled<PACK>([&](int k) { if (k < left) to[k] = values[k]; }); }
 
 INLINE Pack shuffled(Pack values, Pack places) {
-    typedef Vector<i32>::Type Halves;
+    typedef Vector<i32>::Type Ints;
     places &= 3;
-    return (Pack)__builtin_ia32_permvarsi256((Halves)values, (Halves)(places << 1 | places << 33 | 1ll << 32));
+    return (Pack)__builtin_ia32_permvarsi256((Ints)values, (Ints)(places << 1 | places << 33 | 1ll << 32));
 }
 
 INLINE Pack pick(Pack low, Pack high, Pack places) {
@@ -46,6 +47,11 @@ INLINE Pack squeeze(Pack values, u32 wanted) {
 INLINE Pack ones_from(Pack first) { return __builtin_ia32_psllv4di(~Pack{}, first & (first > 0)); }
 
 INLINE void count_less(Pack& count, Pack a, Pack b) { count -= a < b; }
+
+INLINE void add_to_ones(Halves& sums, const u64* word, int first, u32 weight) {
+    Halves own = Halves{1, 2, 4, 8, 16, 32, 64, 128} << (first & 31);
+    sums += (Halves)(((u32)(*word >> (first & 32)) & own) == own) & weight;
+}
 
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += ~(Pack)((a & b) == 0) & weight; }
 

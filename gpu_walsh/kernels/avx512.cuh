@@ -8,26 +8,34 @@ template <class T> struct Vector { typedef T Type __attribute__((vector_size(64)
 typedef Vector<i64>::Type Pack;
 typedef Vector<u64>::Type Bits;
 typedef Vector<double>::Type Reals;
+typedef Vector<u32>::Type Halves;
+typedef i64 Loose __attribute__((vector_size(64), aligned(8), may_alias));
 
+// A bit for each of the values of a partial pack.
 INLINE u8 first_few(int count) { return ~(~0u << lesser(greater(count, 0), PACK)); }
 
 INLINE Pack load(const void* from, int left, Pack values) {
+    if (__builtin_expect(left >= PACK, 1)) return *(const Loose*)from;
     asm("vmovdqu64 %1, %0%{%2%}" : "+v"(values) : "m"(*(const char(*)[64])from), "Yk"(first_few(left)));
     return values;
 }
 
 INLINE Pack load(const void* from, int left) {
     Pack values;
+    if (__builtin_expect(left >= PACK, 1)) return *(const Loose*)from;
     asm("vmovdqu64 %1, %0%{%2%}%{z%}" : "=v"(values) : "m"(*(const char(*)[64])from), "Yk"(first_few(left)));
     return values;
 }
 
 template <class V> INLINE void store(void* to, V values, int left) {
-    asm("vmovdqu64 %1, %0%{%2%}" : "+m"(*(char(*)[64])to) : "v"(values), "Yk"(first_few(left)));
+    if (__builtin_expect(left >= PACK, 1)) *(Loose*)to = (Pack)values;
+    else asm("vmovdqu64 %1, %0%{%2%}" : "+m"(*(char(*)[64])to) : "v"(values), "Yk"(first_few(left)));
 }
 
 INLINE void store_halves(u32* to, Pack values, int left) {
-    asm("vpmovqd %1, %0%{%2%}" : "+m"(*(char(*)[32])to) : "v"(values), "Yk"(first_few(left)));
+    typedef u32 Half __attribute__((vector_size(32), aligned(4)));
+    if (left >= PACK) *(Half*)to = __builtin_convertvector(values, Half);
+    else asm("vpmovqd %1, %0%{%2%}" : "+m"(*(char(*)[32])to) : "v"(values), "Yk"(first_few(left)));
 }
 
 INLINE Pack pick(Pack low, Pack high, Pack places) {
@@ -56,6 +64,13 @@ INLINE void count_less(Pack& count, Pack a, Pack b) {
     u8 less;
     asm("vpcmpgtq %1, %2, %0" : "=Yk"(less) : "v"(a), "v"(b));
     asm("vpaddq %1, %0, %0%{%2%}" : "+v"(count) : "v"(Pack{} + 1), "Yk"(less));
+}
+
+INLINE void add_to_ones(Halves& sums, const u64* word, int first, u32 weight) {
+    typedef unsigned short __attribute__((may_alias)) Quarter;
+    unsigned short ones;
+    asm("kmovw %1, %0" : "=Yk"(ones) : "m"(((const Quarter*)word)[first / 16]));
+    asm("vpaddd %1, %0, %0%{%2%}" : "+v"(sums) : "v"(Halves{} + weight), "Yk"(ones));
 }
 
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) {

@@ -36,7 +36,7 @@ template <class Body> INLINE void by_width(int words, Body body) {
 // Swaps the blocks of GAP x GAP bits that lie off the diagonal, and then those of half the size.
 template <int GAP> INLINE void swap_blocks(Bits* rows) {
     constexpr u64 LOW = ~0ull / ((1ull << GAP) + 1);
-    UNROLLED(k, 64 / BREADTH)
+    unrolled<64 / BREADTH>([&](int k) {
         if constexpr (GAP < BREADTH) {
             Bits other = (Bits)exchange<GAP>((Pack)rows[k]);
             Bits kept = ((ramp() + lane()) & GAP) == 0 ? Bits{} + LOW : Bits{} + ~LOW;
@@ -47,6 +47,7 @@ template <int GAP> INLINE void swap_blocks(Bits* rows) {
             rows[k] ^= swapped << GAP;
             rows[k + GAP / BREADTH] ^= swapped;
         }
+    });
     if constexpr (GAP > 1) swap_blocks<GAP / 2>(rows);
 }
 
@@ -54,9 +55,9 @@ template <int GAP> INLINE void swap_blocks(Bits* rows) {
 INLINE void transpose(u64* to, const u64* from) {
     Bits rows[64 / BREADTH];
     barrier();
-    UNROLLED(k, 64 / BREADTH) rows[k] = (Bits)pack_of(from, k);
+    unrolled<64 / BREADTH>([&](int k) { rows[k] = (Bits)pack_of(from, k); });
     swap_blocks<32>(rows);
-    UNROLLED(k, 64 / BREADTH) pack_of(to, k) = (Pack)rows[k];
+    unrolled<64 / BREADTH>([&](int k) { pack_of(to, k) = (Pack)rows[k]; });
     barrier();
 }
 

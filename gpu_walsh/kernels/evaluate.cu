@@ -19,24 +19,24 @@ template <int PACKS> INLINE i64 add_terms(Pack* sum, const Function& f, const Ti
 #ifdef AFFINE_TERMS
         total = add_odd_terms<PACKS>(sum, (const Pack*)tile.words, f.masks, f.weights, f.terms, f.bits);
 #else
-        UNROLLED(k, PACKS) bits[k] = pack_of(tile.words, k);
+        unrolled<PACKS>([&](int k) { bits[k] = pack_of(tile.words, k); });
         for (int t = 0; t < f.terms; t++) {
             Pack mask = spread(f.masks[t]), weight = spread(f.weights[t]);
             total += f.weights[t];
-            UNROLLED(k, PACKS) add_if_odd(sum[k], bits[k] & mask, weight);
+            unrolled<PACKS>([&](int k) { add_if_odd(sum[k], bits[k] & mask, weight); });
         }
 #endif
     } else
         for (int t = 0; t < f.terms; t++) {
-            UNROLLED(k, PACKS) bits[k] = Pack{};
+            unrolled<PACKS>([&](int k) { bits[k] = Pack{}; });
             for (int w = 0; w < f.words; w++) {
                 Pack mask = spread(f.masks[(i64)t * f.mask_words + w]);
-                UNROLLED(k, PACKS) bits[k] ^= pack_of(tile.words + 64 * w, k) & mask;
+                unrolled<PACKS>([&](int k) { bits[k] ^= pack_of(tile.words + 64 * w, k) & mask; });
             }
             total += f.weights[t];
-            UNROLLED(k, PACKS) add_if_odd(sum[k], bits[k], spread(f.weights[t]));
+            unrolled<PACKS>([&](int k) { add_if_odd(sum[k], bits[k], spread(f.weights[t])); });
         }
-    UNROLLED(k, PACKS) sum[k] = -(sum[k] + sum[k]);
+    unrolled<PACKS>([&](int k) { sum[k] = -(sum[k] + sum[k]); });
     return total;
 }
 
@@ -47,7 +47,7 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
     EACH(i, 64) tile.hits[i] = 1ull << i;
     barrier();
     Pack own[PACKS];
-    UNROLLED(k, PACKS) own[k] = pack_of(tile.hits, k);
+    unrolled<PACKS>([&](int k) { own[k] = pack_of(tile.hits, k); });
     const i64* weights = f.values + f.value_start[0];
     i64 common = 0;
     for (int first = 0; first < f.factors; first += CHUNK) {
@@ -71,7 +71,7 @@ template <int PACKS> INLINE i64 add_sparse(Pack* sum, const Function& f, const T
         }
         barrier();
         for (int j = 0; j < count; j++)
-            UNROLLED(k, PACKS) add_if_any(sum[k], own[k], spread(tile.hits[j]), spread(tile.amounts[j]));
+            unrolled<PACKS>([&](int k) { add_if_any(sum[k], own[k], spread(tile.hits[j]), spread(tile.amounts[j])); });
     }
     return sum_lanes(common);
 }
@@ -82,21 +82,23 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
         i64 place = 1;
         for (i64 at = f.link_start[j]; at < f.link_start[j + 1]; at++, place *= 2) {
             int v = variable_of(f.links[at]);
-            UNROLLED(k, PACKS)
+            unrolled<PACKS>([&](int k) {
                 add_if_any(row[k], pack_of(tile.words + (v & ~63), k), spread(1ull << (v & 63)), spread(place));
+            });
         }
         const i64* table = f.values + f.value_start[j];
 #ifdef WIDE_PACKS
         if (place <= 32) {  // The table fits in four registers.
             Pack part[4];
-            UNROLLED(p, 4) part[p] = load(table + 8 * p, place - 8 * p);
-            UNROLLED(k, PACKS)
+            unrolled<4>([&](int p) { part[p] = load(table + 8 * p, place - 8 * p); });
+            unrolled<PACKS>([&](int k) {
                 pack_of(tile.sums, k) += row[k] < 16 ? pick(part[0], part[1], row[k]) : pick(part[2], part[3], row[k]);
+            });
             continue;
         }
 #endif
         // A lane reads back only what it wrote itself.
-        UNROLLED(k, PACKS) pack_of(tile.amounts, k) = row[k];
+        unrolled<PACKS>([&](int k) { pack_of(tile.amounts, k) = row[k]; });
         EACH(i, PACKS * PACK * LANES) tile.sums[i] += table[tile.amounts[i]];
     }
 }
@@ -109,7 +111,7 @@ template <int WIDTH = 64> INLINE void sum_tile(const Function& f, const Tile& ti
     Pack sum[PACKS] = {};
     i64 common = f.constant + add_terms<PACKS>(sum, f, tile);
     if (f.factors && f.kind != TABLE) common += add_sparse<PACKS>(sum, f, tile);
-    UNROLLED(k, PACKS) pack_of(tile.sums, k) = sum[k] + common;
+    unrolled<PACKS>([&](int k) { pack_of(tile.sums, k) = sum[k] + common; });
     if (f.kind == TABLE) add_tables<PACKS>(f, tile);
 }
 
@@ -118,10 +120,10 @@ BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes
     barrier();
     by_width(words, [&](int words) {
         for (int w = 0; w < lesser(words, f.words); w++)
-            UNROLLED(k, 64 / BREADTH) {
+            unrolled<64 / BREADTH>([&](int k) {
                 int i = k * BREADTH + lane();
                 pack_of(tile.words + 64 * w, k) = load_column(genomes + i * words, words, w, count - i);
-            }
+            });
     });
     sum_tile(f, tile, count);
 }
@@ -150,7 +152,8 @@ KERNEL values(
         // Adding 0 turns −0 into 0.
         PACKED(i, count) {
             Reals sum = convert<Reals>(load(sums + i, PACK));
-            store(found + first + i, (power_of_two ? sum * reciprocal : sum / scale) + 0.0, count - i);
+            if (power_of_two) store(found + first + i, sum * reciprocal + 0.0, count - i);
+            else store(found + first + i, sum / scale + 0.0, count - i);
         }
     }
 }

@@ -14,8 +14,6 @@ template <class T> using In = const T* __restrict__;
 
 #define INLINE __device__ __forceinline__
 #define BULKY INLINE
-#define UNROLL _Pragma("unroll")
-#define ROLLED
 template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
 constexpr int LANES = 32;
 INLINE int lane() { return threadIdx.x & 31; }
@@ -38,8 +36,6 @@ INLINE u32 opaque(u32 value) {
 
 #define INLINE inline __attribute__((always_inline))
 #define BULKY static __attribute__((noinline, flatten))  // Compiled once, however many kernels call it.
-#define UNROLL _Pragma("GCC unroll 16")
-#define ROLLED _Pragma("GCC unroll 1")  // GCC does not vectorise a short loop that it has already unrolled.
 template <class T> using Out = T* __restrict__;
 constexpr int LANES = 1;
 INLINE int lane() { return 0; }
@@ -68,8 +64,14 @@ template <class T> INLINE T opaque(T value) {
 #define EACH(i, count) for (int i = lane(); i < (count); i += LANES)
 // As EACH, but all lanes go round equally often, so the body may use collectives. i can pass count.
 #define TOGETHER(i, count) for (int i = lane(); i - lane() < (count); i += LANES)
-// One lane walks an array that is to stay in its registers.
-#define UNROLLED(k, count) UNROLL for (int k = 0; k < (count); k++)
+
+// One lane walks an array that is to stay in its registers. GCC acts on its unroll pragma too late for that.
+template <int COUNT, class Body> INLINE void unrolled(Body body) {
+    if constexpr (COUNT > 16)
+        for (int k = 0; k < COUNT; k++) body(k);
+    else if constexpr (COUNT > 0)
+        unrolled<COUNT - 1>(body), body(COUNT - 1);
+}
 
 template <class T> INLINE T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> INLINE T greater(T a, T b) { return a < b ? b : a; }

@@ -17,6 +17,7 @@ constexpr int PACK = 1;
 typedef i64 Pack;
 typedef u64 Bits;
 typedef double Reals;
+typedef u32 Halves;  // As many 32-bit values as the register holds.
 
 // `left` values remain in the array, and no memory past them is touched. It may be 0 or less.
 template <class T> INLINE Pack load(const T* from, int left, Pack others = 0) { return left > 0 ? *from : others; }
@@ -31,6 +32,8 @@ INLINE Pack squeeze(Pack values, u32) { return values; }
 // The bits from number `first` up, for any `first`.
 INLINE Pack ones_from(Pack first) { return first < 64 ? ~0ull << greater((i32)first, 0) : 0; }
 INLINE void count_less(Pack& count, Pack a, Pack b) { count += a < b; }
+// Adds the weight to each sum whose bit of the word is set, counting from bit `first`.
+INLINE void add_to_ones(Halves& sums, const u64* word, int first, u32 weight) { sums += weight & -(u32)(*word >> first & 1); }
 // Adds the weight wherever a and b share a bit.
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? weight : 0; }
 // Adds the weight wherever an odd number of bits is set. On a GPU the logic units are the bottleneck, and a
@@ -50,6 +53,8 @@ INLINE Pack spread(i64 value) { return Pack{} + value; }
 
 #ifdef SINGLE_PACKS
 INLINE Pack ramp() { return 0; }
+// The k-th pack of these values, as signed numbers.
+INLINE Pack widen(const Halves* values, int k) { return (i32)values[k]; }
 INLINE Reals load_reals(const double* from, int left) { return left > 0 ? *from : 0; }
 INLINE i64 first_of(Pack values) { return values; }
 template <class To, class From> INLINE To convert(From values) { return values; }
@@ -58,8 +63,13 @@ template <int GAP> INLINE Pack exchange(Pack values) { return from_lane(values, 
 #else
 INLINE Pack ramp() {
     Pack places = {};
-    UNROLLED(k, PACK) places[k] = k;
+    unrolled<PACK>([&](int k) { places[k] = k; });
     return places;
+}
+INLINE Pack widen(const Halves* values, int k) {
+    typedef i32 Half __attribute__((vector_size(4 * PACK)));
+    union { Halves whole; Half part[2]; } split{values[k / 2]};
+    return __builtin_convertvector(split.part[k % 2], Pack);
 }
 INLINE Reals load_reals(const double* from, int left) { return (Reals)load(from, left); }
 INLINE i64 first_of(Pack values) { return values[0]; }
@@ -92,7 +102,7 @@ INLINE Pack load_column(const u64* rows, int words, int w, int left) {
     if (words == 2) return pick(load(rows, 2 * left), load(rows + PACK, 2 * left - PACK), 2 * ramp() + w);
     Pack column = {};
 #ifndef SINGLE_PACKS
-    UNROLLED(k, PACK) column[k] = k < left ? rows[k * words + w] : 0;
+    unrolled<PACK>([&](int k) { column[k] = k < left ? rows[k * words + w] : 0; });
 #endif
     return column;
 }

@@ -14,25 +14,6 @@ KERNEL uniform(
     for (int w = bits / 64; w < words; w++) EACH(i, n) genomes[i * words + w] &= bits_below(bits, w);
 }
 
-// Adds the weight to sums[b] for each bit b of the word that is set. A lane has every LANES-th sum.
-INLINE void add_to_ones(u32* sums, const u64* word, u32 weight) {
-#ifdef WIDE_PACKS
-    typedef u32 __attribute__((vector_size(64), may_alias)) Sums;
-    typedef unsigned short __attribute__((may_alias)) Quarter;
-    UNROLLED(k, 4) {
-        unsigned short ones;
-        asm("kmovw %1, %0" : "=Yk"(ones) : "m"(((const Quarter*)word)[k]));
-        asm("vpaddd %1, %0, %0%{%2%}" : "+v"(((Sums*)sums)[k]) : "v"(Sums{} + weight), "Yk"(ones));
-    }
-#else
-    constexpr int OWN = 32 / LANES;
-    UNROLLED(half, 2) {
-        u32 ones = *word >> 32 * half;
-        ROLLED for (int k = 0; k < OWN; k++) sums[half * OWN + k] += weight & -(ones >> (k + lane()) & 1);
-    }
-#endif
-}
-
 // The weighted share of rows in which each bit is set. Parallel over bits.
 KERNEL frequencies(
     In<u32> weights,     // [runs, n]
@@ -40,20 +21,19 @@ KERNEL frequencies(
     Out<double> shares,  // [runs, bits]
     int bits, int n, int words
 ) {
+    constexpr int HALVES = sizeof(Halves) / 4, OWN = 64 / HALVES / LANES;
     for (int w = 0; 64 * w < bits; w++) {
-        alignas(LANES == 1 ? 64 : 4) u32 sums[64 / LANES] = {};
+        Halves sums[OWN] = {};
         u32 total = 0;
         for (int i = 0; i < n; i++) {
-            add_to_ones(sums, genomes + i * words + w, weights[i]);
+            unrolled<OWN>([&](int k) { add_to_ones(sums[k], genomes + i * words + w, (k * LANES + lane()) * HALVES, weights[i]); });
             total += weights[i];
         }
-        UNROLLED(k, 64 / BREADTH) {
-            int bit = 64 * w + k * BREADTH + lane();
-            if (bit >= bits) break;
-            double own[PACK];
-            ROLLED for (int j = 0; j < PACK; j++) own[j] = (double)(i32)sums[k * PACK + j] / greater(total, 1u);
-            store(shares + bit, load_reals(own, PACK), bits - bit);
-        }
+        double divisor = greater(total, 1u);
+        unrolled<64 / BREADTH>([&](int k) {
+            if (int bit = 64 * w + k * BREADTH + lane(); bit < bits)
+                store(shares + bit, convert<Reals>(widen(sums, k)) / divisor, bits - bit);
+        });
     }
 }
 
@@ -86,7 +66,7 @@ KERNEL sample(
             };
             // A whole pack or warp seldom needs fewer digits than these, so they are not worth a test each.
             constexpr int SURE = BREADTH >= 8 ? 12 : 8;
-            UNROLLED(k, SURE) compare(31 - k);
+            unrolled<SURE>([&](int k) { compare(31 - k); });
             for (int digit = 31 - SURE; digit > 0 && which_less(Pack{}, (Pack)(undecided >> 1 | (undecided & 1))); digit -= 2)
                 compare(digit), compare(digit - 1);
             store_column(genomes + i * words, words, w, (Pack)ones, n - i);

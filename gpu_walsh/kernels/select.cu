@@ -1,6 +1,7 @@
 // Selection of parents.
 #include "bits.cuh"
 #include "random.cuh"
+#include "wheel.cuh"
 
 // With g = −fitness: g + |min g| + mean |g|, or equal weights where all are 0. Fitness is first shifted to
 // the most bits that keep the weights' total below 2^31. Rows that were not evaluated get 0. Parallel over rows.
@@ -50,6 +51,31 @@ KERNEL roulette(
     u64 stream, int n, int m, int words
 ) {
     Random random(key, stream);
+    // Draw i of each 64 gives two spins: its low half for row i, and its high half for row i + 32.
+    auto spin = [&](int i, u32 total) {
+        Bits draw = random.at(i, ramp());
+        return (draw & 0xffffffff) * total >> 32 | ((draw >> 32) * total & ~0xffffffffull);
+    };
+#ifdef WIDE_PACKS
+    if (n <= 64) {
+        SmallWheel small(weights, n);
+        for (int first = 0; first < m; first += 64) {
+            Halves own[4], passed[4];
+            unrolled<4>([&](int k) { own[k] = (Halves)spin(first + 8 * k, small.total); });
+            small.search(passed, own);
+            unrolled<4>([&](int k) {
+                Halves rows = lesser(passed[k], Halves{} + (n - 1));
+                store_halves(spins + 8 * k, (Pack)rows, 8);
+                store_halves(spins + 8 * k + 32, (Pack)rows >> 32, 8);
+            });
+            by_width(words, [&](int words) {
+                EACH(i, lesser(64, m - first))
+                    copy_genome(chosen + (first + i) * words, genomes + opaque(spins[i]) * words, words);
+            });
+        }
+        return;
+    }
+#endif
     u32 total = running_sums(wheel, weights, n);
     // Both ways of starting a search can fall a little short of the row, and this walks the rest.
     auto row_of = [&](u32 spin, u32 pick) {
@@ -69,10 +95,10 @@ KERNEL roulette(
     for (int first = 0; first < m; first += 64) {
         int count = lesser(64, m - first);
         barrier();
-        EACH(i, 32) {
-            u64 draw = random.at(first + i);
-            spins[i] = below(draw, total);
-            spins[i + 32] = below(draw >> 32, total);
+        PACKED(i, 32) {
+            Pack both = (Pack)spin(first + i, total);
+            store_halves(spins + i, both, PACK);
+            store_halves(spins + i + 32, both >> 32, PACK);
         }
         if (small) {  // On a CPU, counting over the top 15 bits of all 64 spins at once is quicker still.
             short passed[64] = {}, own[64];

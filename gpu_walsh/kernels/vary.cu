@@ -73,7 +73,7 @@ KERNEL mutate(
     u64 key,             // [runs]
     double probability,  // [runs]
     i64 wanted,          // [runs]
-    In<i64> poisson,     // [64]
+    In<u64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
     Out<i64> targets,    // scratch[256]
@@ -96,12 +96,9 @@ KERNEL mutate(
     double blocks_per_row = toggle_rate(probability) * bits / 16;
     int blocks = (int)(blocks_per_row * rows) + 1;
     double stretch = blocks / blocks_per_row * 0x1p-53;
-    Pack short_of = {};
-    for (int b = 0; b < blocks; b++) {
-        Pack draw = spread(random.next() ^ 1ull << 63);
-        UNROLLED(k, 64 / BREADTH) count_less(short_of, draw, load(poisson + k * BREADTH + lane(), PACK));
-    }
-    i64 toggles = 64ll * blocks - sum_of(short_of);
+    i64 toggles = 0;
+    EACH(b, blocks) toggles = opaque(toggles + count_up_to(poisson, 64, random.at(~(u64)b)));
+    toggles = sum_lanes(toggles);
     barrier();
     for (i64 first = 0; first < toggles; first += 256) {
         int count = lesser(256ll, toggles - first);
@@ -110,10 +107,10 @@ KERNEL mutate(
             Pack row = convert<Pack>(lesser(place, Reals{} + rows));
             Pack bit = convert<Pack>((lesser(place, Reals{} + rows) - convert<Reals>(row)) * (double)bits);
             Pack target = row < rows ? row * words + (bit >> 6) : Pack{};
-            Bits mask = row < rows ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
+            Bits mask = row < rows && ramp() < count - t ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
             if (LANES > 1) atomic_xor(mutants + first_of(target), first_of((Pack)mask));
             else store(targets + t, target, PACK), store(toggle + t, mask, PACK);
         }
-        if (LANES == 1) EACH(t, count) mutants[targets[t]] ^= toggle[t];
+        if (LANES == 1) PACKED(t, count) unrolled<PACK>([&](int k) { mutants[targets[t + k]] ^= toggle[t + k]; });
     }
 }
