@@ -64,6 +64,8 @@ class Device(ABC):
     """The size of a batch's population tensors at which this device runs best."""
     least_batch: int
     """With fewer runs than this in a batch, the device waits on Python or stands half empty."""
+    skips_ended_runs = False
+    """Whether a run that has ended costs `replayer` nothing."""
 
     def __init__(self) -> None:
         self._plans: dict[tuple[Any, ...], _Plan] = {}
@@ -86,7 +88,7 @@ class Device(ABC):
         return self.xp.empty(shape, dtype)
 
     def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Callable[[int, int], None]:
-        """Gives replay(stream, count), which makes these two steps by turns. It may leave out runs that have ended."""
+        """Gives replay(stream, count), which makes these two steps by turns."""
 
         def replay(stream: int, count: int) -> None:
             for step in range(count):

@@ -53,6 +53,7 @@ class CpuDevice(Device):
     xp = np
     batch_bytes = 2**21
     least_batch = 32
+    skips_ended_runs = True
 
     def __init__(self, threads: int) -> None:
         super().__init__()

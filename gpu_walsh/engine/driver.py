@@ -138,7 +138,7 @@ class _Drive:
             most = min(32 * patience, 2 * patience * steps + 2)
             steps = int(np.clip(np.ceil(min(1000 * patience, left.max()) / max(pace, 1)), 1, most))
             before = spent
-            if len(going) <= batch.runs * 15 // 16:
+            if len(going) <= batch.runs * 15 // 16 and not (stepper.fused and batch.device.skips_ended_runs):
                 self._close_books()
                 dropped += int(spent.sum() - spent[going].sum())
                 rows, before = batch.xp.asarray(going), spent[going]

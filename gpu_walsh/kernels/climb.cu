@@ -22,46 +22,61 @@ KERNEL walk(
     Out<u64> x,             // scratch[words]
     Out<u64> move,          // scratch[words]
     Out<u64> worse,         // scratch[words]
+    Out<u32> flip_counts,   // scratch[64]
+    Out<u32> first_bits,    // scratch[64]
     u64 stream, int most_flips, int n, int words
 ) {
+    copy(genomes, starts, n * words);
+    copy(fitness, start_fitness, n);
+    if (trials <= 0) return;
     Landscape landscape(problem, touches, function);
     Tally tally(ledger);
     Random random(key, stream);
-    int bits = landscape.f.bits;
+    u32 bits = landscape.f.bits;
     auto clear = [](int) { return 0ull; };
     for (int row = 0; row < n; row++) {
         i64 value = start_fitness[row];
         rewrite(x, words, [&](int w) { return starts[row * words + w]; });
         rewrite(worse, words, clear);
-        for (i64 trial = 0; trial < trials && value < WORST && tally.open();) {
-            u64 draw = random.at(row * trials + trial + lane());
-            int flips = count_up_to(thresholds, most_flips, draw >> 32), bit = below(draw, bits);
-            i64 left = lesser(trials - trial, tally.limit - tally.spent);
-            u64 known = vote(lane() < left && (flips == 0 || (flips == 1 && bit_of(worse, bit))));
-            if (known & 1) {
-                int skipped = LANES == 1 ? 1 : lowest_bit(~known);
-                trial += skipped;
-                tally.spent += skipped;
-                continue;
+        for (i64 first = 0; first < trials && value < WORST && tally.open(); first += 64) {
+            int count = lesser(64ll, lesser(trials - first, tally.limit - tally.spent));
+            barrier();
+            PACKED(t, count) {
+                Bits draw = random.at((u64)row * trials + first + t, ramp());
+                Pack spared = {};
+                for (int k = 0; k < most_flips; k++) count_less(spared, (Pack)(draw >> 32), spread(thresholds[k]));
+                store_halves(flip_counts + t, most_flips - spared, PACK);
+                store_halves(first_bits + t, (Pack)((draw & 0xffffffff) * bits >> 32), PACK);
             }
-            trial++;
-            flips = from_lane(flips, 0);
-            bit = from_lane(bit, 0);
-            rewrite(move, words, [&](int w) { return bit_in_word(bit, w); });
-            for (int chosen = 1; chosen < flips;) {
-                int other = below(random.next(), bits);
-                if (bit_of(move, other)) continue;
-                apply_flip(move, other);
-                chosen++;
+            barrier();
+            auto known = [&](int t) { return (flip_counts[t] == 0) | ((flip_counts[t] == 1) & bit_of(worse, first_bits[t])); };
+            for (int t = 0; t < count; t++) {
+                int from = t;
+                while (u32 skip = vote(t + lane() < count && known(t + lane()))) {
+                    if (LANES > 1 && !(skip & 1)) break;
+                    t += LANES == 1 ? 1 : lowest_bit(~(u64)skip);
+                }
+                tally.spent += t - from;
+                if (t == count) break;
+
+                int flips = flip_counts[t], bit = first_bits[t];
+                rewrite(move, words, [&](int w) { return opaque(bit_in_word(bit, w)); });
+                for (int chosen = 1; chosen < flips;) {
+                    int other = below(random.next(), bits);
+                    if (bit_of(move, other)) continue;
+                    apply_flip(move, other);
+                    chosen++;
+                }
+                i64 change = flips == 1 ? landscape.flip_change(x, bit) : landscape.move_change(x, move);
+                tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
+                if (change <= 0) {
+                    value += change;
+                    apply_move(x, move, words);
+                    rewrite(worse, words, clear);
+                } else if (flips == 1)
+                    apply_flip(worse, bit);
+                if (!tally.open()) break;
             }
-            i64 change = flips == 1 ? landscape.flip_change(x, bit) : landscape.move_change(x, move);
-            tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
-            if (change <= 0) {
-                value += change;
-                apply_move(x, move, words);
-                rewrite(worse, words, clear);
-            } else if (flips == 1)
-                apply_flip(worse, bit);
         }
         copy(genomes + row * words, x, words);
         if (lane() == 0) fitness[row] = value;

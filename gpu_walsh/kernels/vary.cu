@@ -73,9 +73,10 @@ KERNEL mutate(
     u64 key,             // [runs]
     double probability,  // [runs]
     i64 wanted,          // [runs]
-    In<u64> poisson,     // [64]
+    In<i64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
+    Out<double> places,  // scratch[256]
     Out<i64> targets,    // scratch[256]
     Out<u64> toggle,     // scratch[256]
     u64 stream, int bits, int n, int words
@@ -96,16 +97,24 @@ KERNEL mutate(
     double blocks_per_row = toggle_rate(probability) * bits / 16;
     int blocks = (int)(blocks_per_row * rows) + 1;
     double stretch = blocks / blocks_per_row * 0x1p-53;
-    i64 toggles = 0;
-    EACH(b, blocks) toggles = opaque(toggles + count_up_to(poisson, 64, random.at(~(u64)b)));
-    toggles = sum_lanes(toggles);
+    Pack passed = {};
+    for (int b = 0; b < blocks; b++) {
+        i64 draw = random.next() ^ 1ull << 63;
+        auto pass = [&](int k) { count_less(passed, load(poisson + k * BREADTH + lane(), PACK), spread(draw)); };
+        unrolled<32 / BREADTH>(pass);
+        if (poisson[31] < draw) unrolled<32 / BREADTH>([&](int k) { pass(k + 32 / BREADTH); });  // Once in 3,600.
+    }
+    i64 toggles = sum_of(passed);
     barrier();
     for (i64 first = 0; first < toggles; first += 256) {
         int count = lesser(256ll, toggles - first);
-        PACKED(t, count) {
+        PACKED(t, count) {  // Two short loops overlap their rounds better than one long one.
             Reals place = convert<Reals>((Pack)(random.at(first + t, ramp()) >> 11)) * stretch;
-            Pack row = convert<Pack>(lesser(place, Reals{} + rows));
-            Pack bit = convert<Pack>((lesser(place, Reals{} + rows) - convert<Reals>(row)) * (double)bits);
+            store(places + t, lesser(place, Reals{} + rows), PACK);
+        }
+        PACKED(t, count) {
+            Reals place = load_reals(places + t, PACK);
+            Pack row = convert<Pack>(place), bit = convert<Pack>((place - convert<Reals>(row)) * (double)bits);
             Pack target = row < rows ? row * words + (bit >> 6) : Pack{};
             Bits mask = row < rows && ramp() < count - t ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
             if (LANES > 1) atomic_xor(mutants + first_of(target), first_of((Pack)mask));

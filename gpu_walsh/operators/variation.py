@@ -69,9 +69,9 @@ def cross_annular(
 
 @cache
 def _poisson_thresholds() -> np.ndarray:
-    """A uniform 64-bit number passes Poisson(16) of these. The tail past the table is under 2^-62."""
+    """A uniform signed 64-bit number exceeds Poisson(16) of these. The tail past the table is under 2^-62."""
     masses = (Decimal(-16).exp() * 16**k / factorial(k) for k in range(64))
-    return np.array([int(total * 2**64) for total in accumulate(masses)], np.uint64)
+    return np.array([int(total * 2**64) - 2**63 - 1 for total in accumulate(masses)], np.int64)
 
 
 def mutate(
