@@ -1,5 +1,6 @@
 // Bit strings, bit matrices and sorted lists.
 #pragma once
+#include "gfni.cuh"
 #include "pack.cuh"
 
 // The fitness of a row that was not evaluated. Real values stay within half of it.
@@ -56,7 +57,11 @@ INLINE void transpose(u64* to, const u64* from) {
     Bits rows[64 / BREADTH];
     barrier();
     unrolled<64 / BREADTH>([&](int k) { rows[k] = (Bits)pack_of(from, k); });
+#ifdef HAS_GFNI
+    transpose_bits(rows);
+#else
     swap_blocks<32>(rows);
+#endif
     unrolled<64 / BREADTH>([&](int k) { pack_of(to, k) = (Pack)rows[k]; });
     barrier();
 }

@@ -44,43 +44,42 @@ struct Landscape {
         return change;
     }
 
-    // The change in the dense terms when x is xored with the string whose w-th word is move(w).
-    template <class Move> INLINE Pack dense_change(const u64* x, Move move) const {
-        Pack change = {};
-        PACKED(t, f.terms) {
-            const u64* masks = f.masks + (i64)t * f.mask_words;
-            int left = f.terms - t;
-            Pack sign, turn, term = load(f.weights + t, left);
-            if (f.mask_words == 1) sign = load(masks, left) & (i64)x[0], turn = load(masks, left) & (i64)move(0);
-            else {
-                u64 signs[PACK] = {}, turns[PACK] = {};
-                for (int k = 0; k < lesser(PACK, left); k++, masks += f.mask_words)
-                    for (int w = 0; w < f.words; w++) signs[k] ^= masks[w] & x[w], turns[k] ^= masks[w] & move(w);
-                sign = load(signs, PACK), turn = load(turns, PACK);
+    // This lane's share of the change in the dense terms when x is xored with the string whose w-th word is move(w).
+    template <class Move> INLINE i64 dense_change(const u64* x, Move move) const {
+        i64 change = 0;
+        if (PACK > 1 && f.mask_words == 1 && f.terms) {
+            Pack turned = {};
+            PACKED(t, f.terms) {
+                Pack masks = load(f.masks + t, f.terms - t), terms = load(f.weights + t, f.terms - t);
+                add_if_odd(terms, masks & (i64)x[0], -2 * terms);
+                add_if_odd(turned, masks & (i64)move(0), terms);
             }
-            add_if_odd(term, sign, -2 * term);
-            add_if_odd(change, turn, term);
-        }
+            change = sum_of(turned);
+        } else
+            EACH(t, f.terms) {
+                const u64* mask = f.masks + (i64)t * f.mask_words;
+                u64 sign = 0, turn = 0;
+                for (int w = 0; w < f.words; w++) sign ^= mask[w] & x[w], turn ^= mask[w] & move(w);
+                i64 odd = -(i64)parity(sign);
+                change += ((f.weights[t] ^ odd) - odd) & -(i64)parity(turn);
+            }
         return -2 * change;
     }
 
-    INLINE i64 total(Pack dense, i64 touched) const {
-        return LANES > 1 ? sum_lanes(first_of(dense) + touched) : touched + (f.terms ? sum_of(dense) : 0);
-    }
-
     INLINE i64 flip_change(const u64* x, int bit) const {
-        i64 change = f.factors ? touched_change(bit, x, [&](int v) { return v == bit; }) : 0;
-        return total(dense_change(x, [&](int w) { return bit_in_word(bit, w); }), change);
+        i64 change = dense_change(x, [&](int w) { return bit_in_word(bit, w); });
+        if (f.factors) change += touched_change(bit, x, [&](int v) { return v == bit; });
+        return sum_lanes(change);
     }
 
     // `move` has a 1 at each bit to flip.
     INLINE i64 move_change(const u64* x, const u64* move) const {
-        i64 change = 0;
+        i64 change = dense_change(x, [&](int w) { return move[w]; });
         if (f.factors)
             for (int w = 0; w < f.words; w++)
                 for (u64 left = move[w] & bits_below(f.bits, w); left; left &= left - 1)
                     change += touched_change(64 * w + lowest_bit(left), x, [&](int v) { return bit_of(move, v); });
-        return total(dense_change(x, [&](int w) { return move[w]; }), change);
+        return sum_lanes(change);
     }
 };
 

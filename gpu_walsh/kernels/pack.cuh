@@ -93,6 +93,8 @@ INLINE i64 sum_of(Pack values) { return reduce(values, [](Pack a, Pack b) { retu
 INLINE i64 least_of(Pack values) { return reduce(values, [](Pack a, Pack b) { return lesser(a, b); }); }
 INLINE i64 greatest_of(Pack values) { return reduce(values, [](Pack a, Pack b) { return greater(a, b); }); }
 
+INLINE bool any_set(Bits bits) { return which_less(Pack{}, (Pack)(bits >> 1 | (bits & 1))); }
+
 // This lane's k-th pack of a tile in scratch memory, which is aligned for it.
 template <class T> INLINE Pack& pack_of(T* tile, int k) { return ((Pack*)tile)[k * LANES + lane()]; }
 

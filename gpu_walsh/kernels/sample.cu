@@ -67,7 +67,7 @@ KERNEL sample(
             // A whole pack or warp seldom needs fewer digits than these, so they are not worth a test each.
             constexpr int SURE = BREADTH >= 8 ? 12 : 8;
             unrolled<SURE>([&](int k) { compare(31 - k); });
-            for (int digit = 31 - SURE; digit > 0 && which_less(Pack{}, (Pack)(undecided >> 1 | (undecided & 1))); digit -= 2)
+            for (int digit = 31 - SURE; digit > 0 && any_set(undecided); digit -= 2)
                 compare(digit), compare(digit - 1);
             store_column(genomes + i * words, words, w, (Pack)ones, n - i);
         }
