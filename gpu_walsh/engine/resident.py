@@ -2,7 +2,6 @@
 
 import threading
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ class Resident:
         self._device = device
         # No reference to the pool itself: a cycle would keep large arrays alive until a collection.
         self._host = {p.name: getattr(pool, p.name) for p in bundle_named("Problem").arrays}
-        self.problem = self._upload("Problem", **self._host)
+        self.problem = device.bundle("Problem", **{name: device.xp.asarray(each) for name, each in self._host.items()})
         self.functions = device.xp.arange(len(pool), dtype=np.int64)
         self.scale = device.xp.asarray(pool.scale)
 
@@ -30,19 +29,14 @@ class Resident:
                 pool.residences[device] = Resident(pool, device)
             return pool.residences[device]
 
-    def _upload(self, name: str, **arrays: Any) -> Bundle:
-        return self._device.bundle(name, **{key: self._device.xp.asarray(value) for key, value in arrays.items()})
-
     @cached_property
     def touches(self) -> Bundle:
         """For each variable, the factors that read it. Only algorithms that make moves need it."""
-        factor_start, link_start, links = (self._host[name] for name in ("factor_start", "link_start", "links"))
-        variable_start = ragged.starts(self._host["bits"] * (np.diff(factor_start) > 0))
-        variables = np.repeat(variable_start[:-1], np.diff(link_start[factor_start])) + (links >> 1)
-        factors = np.repeat(ragged.places(factor_start), np.diff(link_start))
-        return self._upload(
-            "Touches",
-            variable_start=variable_start,
-            start=ragged.starts(np.bincount(variables, minlength=variable_start[-1])),
-            factors=np.sort(variables << 32 | factors).astype(np.int32),
+        xp, host = self._device.xp, self._host
+        variable_start = ragged.starts(host["bits"] * (np.diff(host["factor_start"]) > 0))
+        lists = {"start": xp.zeros(int(variable_start[-1]) + 1, np.uint64), "factors": xp.empty(len(host["links"]), np.int32)}
+        firsts = xp.asarray(variable_start)
+        self._device.launch(
+            "touches", "list_touches", problem=self.problem, function=self.functions, first_variable=firsts[:-1], **lists
         )
+        return self._device.bundle("Touches", variable_start=firsts, **lists)

@@ -100,12 +100,19 @@ KERNEL evaluate(
             store(fitness + first + i, load(sums + i, PACK), count - i);
             least = lesser(least, load(sums + i, count - i, least));
         }
+        i64 before = tally.spent;
         if (vote(which_less(least, spread(tally.best)))) {
             barrier();
-            for (int i = 0; i < count && tally.open(); i++)
-                tally.count(sums[i], [&](int w) { return tile[i * words + w]; });
-        } else
-            tally.spent += count;
+            PACKED_TOGETHER(i, count) {
+                Pack own = load(sums + i, count - i, spread(WORST));
+                while (u32 better = tally.open() ? all_flags(which_less(own, spread(tally.best))) : 0) {
+                    int row = i - lane() + lowest_bit(better);
+                    tally.spent = before + row;
+                    tally.count(sums[row], [&](int w) { return tile[row * words + w]; });
+                }
+            }
+        }
+        tally.spent = lesser(before + count, tally.limit);
         first += count;
     }
     fill(fitness + first, WORST, n - first);

@@ -96,7 +96,7 @@ template <int PACKS> INLINE void add_small_table(Pack* sum, const Tile& tile, co
     }
     rows.all = row;
     if (order > 5) {
-        for (int i = 0; i < 8 * PACKS; i++) tile.sums[i] += opaque(table[rows.each[i]]);
+        for (int i = 0; i < 8 * PACKS; i++) tile.sums[i] += table[rows.each[i]];
         return;
     }
     Pack part[4];

@@ -100,10 +100,12 @@ template <class T> INLINE T scan_lanes(T value) {
     return value;
 }
 
+// All lanes' flags as one mask. Only a lone lane may have several.
+INLINE u32 all_flags(u32 flags) { return LANES == 1 ? flags : vote(flags); }
+
 // Appends to a list of `length` items: returns the place of this lane's first, and counts all that were kept.
-// `keep` has a bit for each item. Only a lone lane may have several.
 INLINE int append_lanes(u32 keep, int& length) {
-    u32 kept = LANES == 1 ? keep : vote(keep);
+    u32 kept = all_flags(keep);
     int place = length + popcount(kept & ((1u << lane()) - 1));
     length += popcount(kept);
     return place;

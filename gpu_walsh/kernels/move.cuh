@@ -5,13 +5,13 @@
 // For each variable of each function that has factors, the factors that read it.
 BUNDLE Touches {
     In<i64> variable_start;  // [function_ends]
-    In<i64> start;           // [variable_ends]
+    In<u64> start;           // [variable_ends]
     In<i32> factors;         // [all_links]
 };
 
 struct Landscape {
     Function f;
-    const i64* start;
+    const u64* start;
     const i32* factors;
 
     INLINE Landscape(const Problem& pool, const Touches& touches, i64 index)
