@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from pathlib import Path
@@ -138,51 +138,50 @@ class _Arena:
         return standings
 
 
+def _standings(arena: _Arena) -> dict[str, Entry]:
+    """Among all the arena's settings, and within each algorithm that has several."""
+    standings = arena.standings(list(arena.entrants))
+    for label in {entrant.label for entrant in arena.entrants.values()}:
+        family = [key for key, entrant in arena.entrants.items() if entrant.label == label]
+        within = arena.standings(family) if 1 < len(family) < len(standings) else {}
+        for key in family:
+            standings[key]["verdict_within_algorithm"] = within[key]["verdict"] if within else None
+    return standings
+
+
+def _setting_row(arena: _Arena, key: str) -> Entry:
+    label, parameters = json.loads(key)
+    siblings = [json.loads(other)[1] for other, entrant in arena.entrants.items() if entrant.label == label]
+    own = {name: _lookup(parameters, name) for name in _varying(siblings)}
+    return {"algorithm": label, "parameters": own, "seeds": sorted(arena.entrants[key].experiments)}
+
+
+def _job_rows(arena: _Arena, standings: dict[str, Entry], stored: Stored, swept: dict[str, str]) -> Iterator[Entry]:
+    for label in sorted(stored.identity["algorithms"]):
+        key = arena.key(stored, label)
+        pooled = {name if name.startswith("verdict") else f"pooled_{name}": v for name, v in standings[key].items()}
+        row = {"job": stored.folders[0].name, "swept": swept, "algorithm": label}
+        yield row | arena.headline(key, stored.identity["seed"]) | pooled
+
+
 def summarise_sweep(experiments: list[Stored], overrides: dict[Path, dict[str, str]]) -> dict[str, list[Entry]]:
     """`settings` has a row per setting with its seeds pooled, and `jobs` a row per job and algorithm."""
     arenas = defaultdict(list)
     for stored in experiments:
-        arenas[
-            json.dumps(
-                {k: v for k, v in stored.identity.items() if k not in ("algorithms", "seed", "shards", "pilots")},
-                sort_keys=True,
-            )
-        ].append(stored)
+        shared = {k: v for k, v in stored.identity.items() if k not in ("algorithms", "seed", "shards", "pilots")}
+        arenas[json.dumps(shared, sort_keys=True)].append(stored)
     arena_keys = _varying([json.loads(key) for key in arenas])
     given = {stored: overrides.get(stored.folders[0], {"folder": stored.folders[0].name}) for stored in experiments}
-    swept = [
-        key
-        for key in dict.fromkeys(k for each in given.values() for k in each)
-        if len({each.get(key) for each in given.values()}) > 1
-    ]
-    settings, jobs = [], []
+    keys = dict.fromkeys(key for each in given.values() for key in each)
+    swept = [key for key in keys if len({each.get(key) for each in given.values()}) > 1]
+    settings: list[Entry] = []
+    jobs: list[Entry] = []
     for members in arenas.values():
         arena = _Arena(members)
         values = {key: _lookup(arena.identity, key) for key in arena_keys}
         group = " ".join(f"{key}={value}" for key, value in values.items() if value is not None)
-        standings = arena.standings(list(arena.entrants))
-        for label in {entrant.label for entrant in arena.entrants.values()}:
-            family = [key for key, entrant in arena.entrants.items() if entrant.label == label]
-            within = arena.standings(family) if 1 < len(family) < len(standings) else {}
-            for key in family:
-                standings[key]["verdict_within_algorithm"] = within[key]["verdict"] if within else None
-        for key, standing in standings.items():
-            label, parameters = json.loads(key)
-            siblings = [json.loads(other)[1] for other, entrant in arena.entrants.items() if entrant.label == label]
-            own = {name: _lookup(parameters, name) for name in _varying(siblings)}
-            seeds = sorted(arena.entrants[key].experiments)
-            settings.append({"group": group, "algorithm": label, "parameters": own, "seeds": seeds} | standing)
+        standings = _standings(arena)
+        settings += [{"group": group} | _setting_row(arena, key) | standing for key, standing in standings.items()]
         for stored in members:
-            for label in sorted(stored.identity["algorithms"]):
-                key = arena.key(stored, label)
-                pooled = {
-                    name if name.startswith("verdict") else f"pooled_{name}": value
-                    for name, value in standings[key].items()
-                }
-                row = {
-                    "job": stored.folders[0].name,
-                    "swept": {k: given[stored].get(k, "") for k in swept},
-                    "algorithm": label,
-                }
-                jobs.append(row | arena.headline(key, stored.identity["seed"]) | pooled)
+            jobs += _job_rows(arena, standings, stored, {key: given[stored].get(key, "") for key in swept})
     return {"settings": settings, "jobs": jobs}
