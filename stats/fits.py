@@ -37,9 +37,30 @@ def _distribution_and_cost(law: Law, shape: float, scale: float, theta: np.ndarr
 
 
 def _thinned(values: np.ndarray, share: float) -> np.ndarray:
-    """Evenly spaced order statistics. SciPy's censored fit is too slow for a million points."""
+    """Evenly spaced order statistics. A fit to a million points would be slow, and no better."""
     count = int(np.ceil(len(values) * share))
     return np.sort(values)[((np.arange(count) + 0.5) * len(values) / max(count, 1)).astype(int)]
+
+
+def _most_likely(law: Law, hits: np.ndarray, misses: np.ndarray) -> tuple[float, float]:
+    """The location and spread of the logarithms, which are normal or Gumbel. `misses` are right-censored."""
+    from scipy import optimize  # Slow to import.
+
+    both = np.append(hits, misses)
+    centre, unit = both.mean(), both.std()
+
+    def loss(point: np.ndarray) -> float:
+        """Minus the mean log-likelihood. It is convex in these two, so there is one minimum."""
+        shift, slope = point
+        z, beyond = (slope * (logs - centre) / unit - shift for logs in (hits, misses))
+        if law == "lognormal":
+            total = special.log_ndtr(-beyond).sum() - z @ z / 2
+        else:
+            total = (z - np.exp(z)).sum() - np.exp(beyond).sum()
+        return float(-(total + len(hits) * np.log(slope)) / len(both)) if slope > 0 else np.inf
+
+    shift, slope = optimize.minimize(loss, [0.5, 1], method="Nelder-Mead", options={"xatol": 1e-6, "maxiter": 2000}).x
+    return centre + unit * shift / slope, unit / slope
 
 
 def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: float = 1e9) -> FittedThreshold | None:
@@ -47,7 +68,7 @@ def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: f
 
     Neither law has runs that never succeed, so the law is fitted to the others, and converged runs add their cost.
     """
-    from scipy import optimize, stats  # Slow to import, and only needed here.
+    from scipy import optimize  # Slow to import.
 
     if law not in LAWS:
         raise ValueError(f"law must be one of {', '.join(LAWS)}, not {law!r}.")
@@ -58,11 +79,8 @@ def fit_threshold(outcomes: Outcomes, law: Law = "lognormal", *, total_budget: f
     quits, going = _thinned(outcomes.evaluations[outcomes.converged], share), 1 - outcomes.converged.mean()
     if len(np.unique(hits)) < LEAST_SUCCESSES:
         return None
-    # On a logarithmic scale both are location-scale laws, for which the optimiser is dependable.
-    family, logs = stats.norm if law == "lognormal" else stats.gumbel_l, np.log(hits)
     with np.errstate(all="ignore"):
-        data = stats.CensoredData(logs, right=np.log(misses))
-        location, spread = family.fit(data, loc=np.log(np.append(hits, misses)).mean(), scale=logs.std() + 1)
+        location, spread = _most_likely(law, np.log(hits), np.log(misses))
         shape, scale = float(spread if law == "lognormal" else 1 / spread), float(np.exp(location))
 
         def loss(log_theta: np.ndarray) -> np.ndarray:

@@ -261,3 +261,18 @@ def test_a_fit_charges_converged_runs_what_they_spent():
 def test_resimulation_refuses_a_threshold_outside_the_data(threshold):
     with pytest.raises(ValueError, match="threshold must be"):
         stats.resimulate(Outcomes([5, 10], [True, False]), threshold)
+
+
+@pytest.mark.parametrize("law", ["lognormal", "weibull"])
+@pytest.mark.parametrize(
+    ("runs", "solved_share", "spread"), [(12, 0.5, 1), (200, 1, 0.01), (3000, 0.01, 2), (500, 0.9, 3)]
+)
+def test_a_fit_is_scipys_censored_maximum_likelihood(law, runs, solved_share, spread):
+    logs = np.random.default_rng(runs).normal(14, spread, runs)
+    limit = np.quantile(logs, solved_share)
+    fitted = stats.fit_threshold(Outcomes(np.exp(np.minimum(logs, limit)), logs <= limit), law)
+    data = scipy_stats.CensoredData.right_censored(np.minimum(logs, limit), logs > limit)
+    family = scipy_stats.norm if law == "lognormal" else scipy_stats.gumbel_l
+    location, scale = family.fit(data, loc=14, scale=spread)
+    assert np.log(fitted.scale) == pytest.approx(location, abs=1e-3)
+    assert fitted.shape == pytest.approx(scale if law == "lognormal" else 1 / scale, rel=1e-2)

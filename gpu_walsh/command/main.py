@@ -1,5 +1,7 @@
 """The entry point. It imports little, so that --help is instant, and turns failures into short messages."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -51,6 +53,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # The package's own threads do the parallel work. A second pool only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Spares the last collection, which would visit all of SciPy and Matplotlib.
     try:
         from gpu_walsh.command.launch import launch
 

@@ -34,9 +34,17 @@ class Resident:
         """For each variable, the factors that read it. Only algorithms that make moves need it."""
         xp, host = self._device.xp, self._host
         variable_start = ragged.starts(host["bits"] * (np.diff(host["factor_start"]) > 0))
-        lists = {"start": xp.zeros(int(variable_start[-1]) + 1, np.uint64), "factors": xp.empty(len(host["links"]), np.int32)}
+        lists = {
+            "start": xp.zeros(int(variable_start[-1]) + 1, np.uint64),
+            "factors": xp.empty(len(host["links"]), np.int32),
+        }
         firsts = xp.asarray(variable_start)
         self._device.launch(
-            "touches", "list_touches", problem=self.problem, function=self.functions, first_variable=firsts[:-1], **lists
+            "touches",
+            "list_touches",
+            problem=self.problem,
+            function=self.functions,
+            first_variable=firsts[:-1],
+            **lists,
         )
         return self._device.bundle("Touches", variable_start=firsts, **lists)

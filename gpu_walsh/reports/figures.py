@@ -70,19 +70,22 @@ def _paper_figures(entries: list[Entry]) -> Iterator[tuple[str, Figure]]:
         yield key, figure
 
 
-def _panels(entries: Sequence[Entry], title: str) -> tuple[Figure, list[Axes]]:
+def _panels(entries: Sequence[Entry], title: str, gap: float) -> tuple[Figure, list[Axes]]:
+    """`gap` is the inches between columns. Margins are fixed, since measuring every label takes longer than drawing."""
     count = min(len(entries), MOST_PANELS)
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = _figure(3.6 * columns + 1.4, 2.7 * rows + 0.6)
-    figure.suptitle(title)
+    width, height = (2.9 + gap) * columns - gap + 2.2, 2.8 * rows + 0.5
+    figure = Figure((width, height), dpi=130)
+    figure.subplots_adjust(0.9 / width, 0.6 / height, 1 - 1.3 / width, 1 - 0.75 / height, gap / 2.9, 0.85 / 1.95)
+    figure.suptitle(title, y=1 - 0.12 / height)
     return figure, [
         figure.add_subplot(rows, columns, 1 + i, title=_name(entries[i]["algorithm"])) for i in range(count)
     ]
 
 
 def _give_up(entries: list[Entry]) -> Figure:
-    figure, panels = _panels(entries, "Share solved (blue), expected solved (orange) and θ* (green)")
+    figure, panels = _panels(entries, "Share solved (blue), expected solved (orange) and θ* (green)", gap=1.6)
     for axes, entry in zip(panels, entries, strict=False):
         curve, right = entry["curve"], axes.twinx()
         marker = "o" if len(curve["threshold"]) < 3 else ""
@@ -125,7 +128,7 @@ def _win_matrix(pairs: list[Entry]) -> Figure:
 
 
 def _surface(entries: list[Entry]) -> Figure:
-    figure, panels = _panels(entries, "Chance of reaching a baseline by a deadline")
+    figure, panels = _panels(entries, "Chance of reaching a baseline by a deadline", gap=0.9)
     for axes, entry in zip(panels, entries, strict=False):
         deadlines = entry["deadlines"]
         image = axes.imshow(np.array(entry["probability"], float), origin="lower", aspect="auto", vmin=0, vmax=1)
@@ -133,7 +136,8 @@ def _surface(entries: list[Entry]) -> Figure:
         axes.set_xticks(marks, [short(deadlines[mark]) for mark in marks])
         axes.set_yticks(range(len(entry["levels"])), [f"{level:.0%}" for level in entry["levels"]])
         axes.set(xlabel="Deadline (evaluations)", ylabel="Baseline (way to the best known)")
-    figure.colorbar(image, ax=panels, shrink=0.8)
+    width = figure.get_figwidth()
+    figure.colorbar(image, cax=figure.add_axes((1 - 0.9 / width, 0.2, 0.15 / width, 0.6)))
     return figure
 
 
