@@ -19,12 +19,21 @@ def mixed_terms(functions):
     return gw.Pool.from_terms(masks, [[rng.uniform(-9, 9) for _ in row] for row in masks], bits)
 
 
+def mixed_tables(functions):
+    """Each size of table has a way of its own."""
+    rng = random.Random(6)
+    scopes = [[rng.sample(range(30), order) for order in (1, 3, 4, 5, 6, 8, 9)] for _ in range(functions)]
+    tables = [[[rng.randrange(99) for _ in range(2 ** len(scope))] for scope in row] for row in scopes]
+    return gw.Pool.from_tables(scopes, tables, bits=30)
+
+
 POOLS = {
     "walsh": lambda functions: gw.random_pool(functions, seed=3),
     "mixed": mixed_terms,
     "bounded": lambda functions: Bounded(bits=70, terms=300).pool(functions),
     "maxsat": lambda functions: MaxSat(bits=40).pool(functions),
     "nk": lambda functions: NK(bits=67, shuffle=True).pool(functions),
+    "tables": mixed_tables,
     "trap": lambda functions: Trap(bits=20).pool(functions),
 }
 

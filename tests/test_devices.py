@@ -13,18 +13,19 @@ from gpu_walsh.devices.base import TensorError
 from gpu_walsh.devices.compiler import build
 
 
-def has_avx2():
+def cpu_has(flag):
     information = Path("/proc/cpuinfo")
-    return information.exists() and " avx2" in information.read_text()
+    return information.exists() and flag in information.read_text().split()
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64" or not has_avx2(), reason="needs an x86 CPU with AVX2")
-@pytest.mark.parametrize("target", ["haswell", "x86-64"])
-def test_other_instruction_sets_give_the_same_results(target):
+@pytest.mark.parametrize(
+    ("target", "flag"), [("native", "sse2"), ("skylake-avx512", "avx512bw"), ("haswell", "avx2"), ("x86-64", "sse2")]
+)
+def test_each_instruction_set_gives_the_same_results_and_stays_within_its_arrays(target, flag):
+    if not cpu_has(flag):
+        pytest.skip(f"needs Linux on an x86 CPU with {flag}")
     environment = os.environ | {"GPU_WALSH_MARCH": target, "PYTHONPATH": str(Path(__file__).parent)}
-    found = subprocess.check_output(
-        [sys.executable, "-c", "import agreement; print(agreement.digest())"], env=environment
-    )
+    found = subprocess.check_output([sys.executable, "-m", "emulation.fenced"], env=environment)
     assert found.decode().strip() == agreement.digest()
 
 

@@ -67,6 +67,36 @@ def test_tables_and_their_expansion_equal_direct_evaluation(scopes, x, maximize)
     assert pool.mean[0] == pytest.approx(sum(np.mean(table) for table in tables))
 
 
+@pytest.mark.parametrize("rows", [3, 21, 50, 64, 70])
+@pytest.mark.parametrize(("count", "equal"), [(3, 0), (64, 64), (65, 64), (130, 130), (201, 0), (201, 70)])
+def test_sparse_factors_with_equal_and_unequal_weights(rows, count, equal):
+    rng = random.Random(count + rows)
+    scopes = [rng.sample(range(130), rng.choice([1, 2, 3, 3, 3, 4])) for _ in range(count)]
+    weights = [5] * equal + [rng.randrange(1, 2**40) for _ in range(count - equal)]
+    strings = [rng.getrandbits(130) for _ in range(rows)]
+    masks = [sum(1 << v for v in scope) for scope in scopes]
+    found = gw.evaluate(gw.Pool.from_terms([masks], [weights], bits=130), as_words([strings], 130))
+    assert found[0].tolist() == [walsh(masks, weights, x) for x in strings]
+    clauses = [[rng.choice([1, -1]) * (v + 1) for v in scope] for scope in scopes]
+    found = gw.evaluate(gw.Pool.from_clauses([clauses], 130, [weights]), as_words([strings], 130))
+    assert found[0].tolist() == [
+        sum(w * satisfied([clause], x) for clause, w in zip(clauses, weights, strict=True)) for x in strings
+    ]
+
+
+@pytest.mark.parametrize("rows", [3, 21, 50, 64, 70])
+def test_tables_of_each_order(rows):
+    rng = random.Random(rows)
+    scopes = [rng.sample(range(130), order) for order in range(1, 11)]
+    tables = [[rng.randrange(-(2**30), 2**30) for _ in range(2 ** len(scope))] for scope in scopes]
+    strings = [rng.getrandbits(130) for _ in range(rows)]
+    expected = [
+        sum(table[int("".join(str(x >> v & 1) for v in scope), 2)] for scope, table in zip(scopes, tables, strict=True))
+        for x in strings
+    ]
+    assert gw.evaluate(gw.Pool.from_tables([scopes], [tables], 130), as_words([strings], 130))[0].tolist() == expected
+
+
 def test_a_long_genome_with_many_terms():
     rng = random.Random(0)
     masks = [1 << rng.randrange(4096) | 1 << rng.randrange(4096) | 1 << rng.randrange(4096) for _ in range(100_000)]
