@@ -40,7 +40,7 @@ class CudaDevice(Device):
         self.description = f"{cupy.cuda.runtime.getDeviceProperties(index)['name'].decode()} ({self.name})"
         self._index = index
         self._modules: dict[str, Any] = {}
-        self._functions: dict[str, Any] = {}
+        self._functions: dict[tuple[str, str], Any] = {}
 
     def active(self) -> AbstractContextManager[Any]:
         return self.xp.cuda.Device(self._index)
@@ -62,13 +62,13 @@ class CudaDevice(Device):
         file, name, runs, scratch_bytes, stream, values = launch
         shared = scratch_bytes * _WARPS <= _SHARED_BYTES
         entry = f"{name}_{'shared' if shared else 'global'}"
-        if entry not in self._functions:
+        if (file, entry) not in self._functions:
             if file not in self._modules:
                 self._modules[file] = self.xp.RawModule(code=cuda_source(file), options=OPTIONS)
-            self._functions[entry] = self._modules[file].get_function(entry)
+            self._functions[file, entry] = self._modules[file].get_function(entry)
         # The pool hands this memory on only to later work in the same stream, so it may be freed at once.
         scratch = None if shared else self.xp.empty(runs * scratch_bytes, np.uint8)
         arguments = (runs, 0 if scratch is None else self.address(scratch), scratch_bytes, stream, *values)
-        self._functions[entry](
+        self._functions[file, entry](
             (-(-runs // _WARPS),), (32 * _WARPS,), arguments, shared_mem=scratch_bytes * _WARPS * shared
         )

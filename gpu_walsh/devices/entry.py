@@ -31,15 +31,17 @@ extern "C" void loop(const i64* even, const i64* odd, i64 steps, i64 streams, co
 """
 
 # A warp owns a run. The two forms differ in where scratch memory lies, so that each gets its own loads.
+# The shuffle tells the compiler that all lanes share `warp`, so that it keeps a run's scalars once for the warp.
 _CUDA = """
 extern "C" __global__ void {name}_{place}({parameters}) {{
-    const i64 run = (i64)blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+    const int warp = from_lane((int)threadIdx.x / 32, 0);
+    const i64 run = (i64)blockIdx.x * (blockDim.x / 32) + warp;
     if (run >= a0) return;
     [[maybe_unused]] char* scratch = {scratch};
     {call};
 }}
 """
-_PLACES = {"shared": "(char*)shared_memory + threadIdx.x / 32 * (int)a2", "global": "(char*)a1 + run * a2"}
+_PLACES = {"shared": "(char*)shared_memory + warp * (int)a2", "global": "(char*)a1 + run * a2"}
 
 
 def _arguments(signature: Signature, slots: Iterator[int]) -> str:
@@ -53,7 +55,7 @@ def _arguments(signature: Signature, slots: Iterator[int]) -> str:
             values[p.name] = f"({p.ctype}*)(scratch + (int){slot[p.name]})"
         elif p.shape:
             offset = f" + run * {slot[f'{p.name} stride']}" if p in signature.sliced else ""
-            address = f"({p.ctype}*)({slot[p.name]}{offset})"
+            address = f"({p.ctype}*)((char*){slot[p.name]}{offset})"
             values[p.name] = address if p.pointer else f"*({address})"
         elif p.name in slot:
             values[p.name] = f"({p.ctype}){slot[p.name]}"

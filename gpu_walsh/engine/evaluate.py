@@ -59,7 +59,7 @@ def _values(pool: Pool, genomes: Array, device: Device) -> Array:
 
     def work(part: slice) -> None:
         own = {"function": functions[part], "scale": scale[part], "genomes": genomes[part], "found": found[part]}
-        device.launch("evaluate", "values", problem=resident.problem, **own)
+        device.launch(resident.evaluator, "values", problem=resident.problem, **own)
 
     threads = max(1, min(device.workers, rows * (len(pool.weights) + len(pool.links)) // _WORTH_A_THREAD))
     first, *others = (slice(len(found) * i // threads, len(found) * (i + 1) // threads) for i in range(threads))

@@ -19,6 +19,7 @@ class Resident:
         # No reference to the pool itself: a cycle would keep large arrays alive until a collection.
         self._host = {p.name: getattr(pool, p.name) for p in bundle_named("Problem").arrays}
         self.problem = device.bundle("Problem", **{name: device.xp.asarray(each) for name, each in self._host.items()})
+        self.evaluator = "evaluate" if pool.factor_start[-1] else "evaluate_dense"
         self.functions = device.xp.arange(len(pool), dtype=np.int64)
         self.scale = device.xp.asarray(pool.scale)
 

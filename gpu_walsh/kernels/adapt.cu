@@ -42,7 +42,10 @@ KERNEL clip(
     Out<double> clipped,  // [runs, n]
     int n
 ) {
-    PACKED(i, n) store(clipped + i, lesser(greater(load_reals(values + i, n - i), Reals{} + low), Reals{} + high), n - i);
+    PACKED(i, n) {
+        Reals own = load_reals(values + i, n - i);
+        store(clipped + i, lesser(greater(own, Reals{} + low), Reals{} + high), n - i);
+    }
 }
 
 // To the nearest count from 0 to 2^40, and on a tie to the even one.
@@ -75,6 +78,7 @@ KERNEL mark(
 ) {
     EACH(row, n) {
         fitness[row] = row < wanted ? start_fitness[row] : WORST;
-        for (int w = 0; w < words; w++) genomes[row * words + w] = opaque(starts[row * words + w] | bit_in_word(bit, w));
+        for (int w = 0; w < words; w++)
+            genomes[row * words + w] = opaque(starts[row * words + w] | bit_in_word(bit, w));
     }
 }

@@ -14,7 +14,8 @@ INLINE Pack first_few(int count) { return Pack{0, 1, 2, 3} < count; }
 // Masked moves are slow on some CPUs, so only the last pack of an array uses one.
 INLINE Pack load(const void* from, int left, Pack others = Pack{}) {
     Pack values;
-    if (left < PACK) return __builtin_ia32_maskloadq256((const Pack*)from, first_few(left)) | (others & ~first_few(left));
+    if (left < PACK)
+        return __builtin_ia32_maskloadq256((const Pack*)from, first_few(left)) | (others & ~first_few(left));
     __builtin_memcpy(&values, from, sizeof values);
     return values;
 }
@@ -24,7 +25,9 @@ template <class V> INLINE void store(void* to, V values, int left) {
     else __builtin_memcpy(to, &values, sizeof values);
 }
 
-INLINE void store_halves(u32* to, Pack values, int left) { unrolled<PACK>([&](int k) { if (k < left) to[k] = values[k]; }); }
+INLINE void store_halves(u32* to, Pack values, int left) {
+    unrolled<PACK>([&](int k) { if (k < left) to[k] = values[k]; });
+}
 
 INLINE Pack shuffled(Pack values, Pack places) {
     typedef Vector<i32>::Type Ints;

@@ -70,7 +70,8 @@ INLINE void transpose(u64* to, const u64* from) {
 INLINE void to_columns(u64* columns, const u64* genomes, int count, int words) {
     for (int first = 0; first < count; first += 64)
         for (int w = 0; w < words; w++, columns += 64) {
-            PACKED(i, 64) store(columns + i, load_column(genomes + (first + i) * words, words, w, count - first - i), PACK);
+            PACKED(i, 64)
+                store(columns + i, load_column(genomes + (first + i) * words, words, w, count - first - i), PACK);
             transpose(columns, columns);
         }
 }

@@ -49,7 +49,9 @@ KERNEL walk(
                 store_halves(first_bits + t, (Pack)((draw & 0xffffffff) * bits >> 32), PACK);
             }
             barrier();
-            auto known = [&](int t) { return (flip_counts[t] == 0) | ((flip_counts[t] == 1) & bit_of(worse, first_bits[t])); };
+            auto known = [&](int t) {
+                return (flip_counts[t] == 0) | ((flip_counts[t] == 1) & bit_of(worse, first_bits[t]));
+            };
             for (int t = 0; t < count; t++) {
                 int from = t;
                 while (u32 skip = vote(t + lane() < count && known(t + lane()))) {

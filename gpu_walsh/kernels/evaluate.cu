@@ -8,16 +8,34 @@
 // Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
 template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
     i64 total = 0;
-    Pack low[PACKS], bits[PACKS];
+    Pack low[PACKS];
     unrolled<PACKS>([&](int k) { low[k] = pack_of(tile.words, k); });
-    for (int t = 0; t < f.terms; t++) {
-        const u64* mask = f.masks + (ONE_WORD ? t : (i64)t * f.mask_words);
-        unrolled<PACKS>([&](int k) { bits[k] = low[k] & (i64)mask[0]; });
-        for (int w = 1; !ONE_WORD && w < f.words; w++)
-            unrolled<PACKS>([&](int k) { bits[k] ^= pack_of(tile.words + 64 * w, k) & (i64)mask[w]; });
-        total += f.weights[t];
-        unrolled<PACKS>([&](int k) { add_if_odd(sum[k], bits[k], spread(f.weights[t])); });
-    }
+    if constexpr (LANES > 1 && ONE_WORD) {  // A warp fetches 32 terms at once, and does not wait for memory at each.
+        struct alignas(16) Term { i64 mask, weight; };
+        Term* terms = (Term*)tile.hits;
+        TOGETHER(own, f.terms) {
+            Term term = own < f.terms ? Term{(i64)f.masks[own], f.weights[own]} : Term{};
+            total += term.weight;
+            barrier();
+            terms[lane()] = term;
+            barrier();
+            ROLLED for (int t = 0; t < lesser(LANES, f.terms - own + lane()); t += 4)
+                unrolled<4>([&](int more) {
+                    Term next = terms[t + more];
+                    unrolled<PACKS>([&](int k) { add_if_odd(sum[k], low[k] & next.mask, spread(next.weight)); });
+                });
+        }
+        total = sum_lanes(total);
+    } else
+        ROLLED for (int t = 0; t < f.terms; t++) {
+            const u64* mask = f.masks + (ONE_WORD ? t : (i64)t * f.mask_words);
+            Pack bits[PACKS];
+            unrolled<PACKS>([&](int k) { bits[k] = low[k] & (i64)mask[0]; });
+            ROLLED for (int w = 1; !ONE_WORD && w < f.words; w++)
+                unrolled<PACKS>([&](int k) { bits[k] ^= pack_of(tile.words + 64 * w, k) & (i64)mask[w]; });
+            total += f.weights[t];
+            unrolled<PACKS>([&](int k) { add_if_odd(sum[k], bits[k], spread(f.weights[t])); });
+        }
     return total;
 }
 #endif
@@ -25,7 +43,8 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
 // Σ w·(−1)^parity(x & mask) = Σ w − 2·Σ (w where the parity is odd).
 template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) {
     Pack sum[PACKS] = {};
-    i64 total = f.mask_words == 1 ? add_odd_terms<PACKS, true>(sum, f, tile) : add_odd_terms<PACKS, false>(sum, f, tile);
+    i64 total = f.mask_words == 1 ? add_odd_terms<PACKS, true>(sum, f, tile)
+                                  : add_odd_terms<PACKS, false>(sum, f, tile);
     unrolled<PACKS>([&](int k) { pack_of(tile.sums, k) = (f.constant + total) - (sum[k] + sum[k]); });
 }
 
@@ -33,7 +52,7 @@ template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) 
 BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes, int count, int words) {
     barrier();
     by_width(words, [&](int words) {
-        for (int w = 0; w < lesser(words, f.words); w++)
+        ROLLED for (int w = 0; w < lesser(words, f.words); w++)
             unrolled<64 / BREADTH>([&](int k) {
                 int i = k * BREADTH + lane();
                 pack_of(tile.words + 64 * w, k) = load_column(genomes + i * words, words, w, count - i);
@@ -41,8 +60,10 @@ BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes
     });
     if (f.terms) with_packs(count, [&](auto packs) { sum_terms<decltype(packs)::value>(f, tile); });
     else fill(tile.sums, f.constant, 64);
+#ifndef DENSE_ONLY
     if (f.factors && f.kind == TABLE) add_tables(f, tile, count);
     else if (f.factors) add_sparse(f, tile, count);
+#endif
 }
 
 // Values in the problem's own units, outside any run.
@@ -78,14 +99,14 @@ KERNEL values(
 KERNEL evaluate(
     Problem problem,
     Ledger ledger,
-    i64 function,      // [runs]
-    i64 wanted,        // [runs]
-    In<u64> genomes,   // [runs, n, words]
-    Out<i64> fitness,  // [runs, n]
-    Out<u64> staged,   // scratch[words, 64]
-    Out<u64> literals, // scratch[words, 128]
-    Out<u64> hits,     // scratch[64]
-    Out<i64> sums,     // scratch[64]
+    i64 function,       // [runs]
+    i64 wanted,         // [runs]
+    In<u64> genomes,    // [runs, n, words]
+    Out<i64> fitness,   // [runs, n]
+    Out<u64> staged,    // scratch[words, 64]
+    Out<u64> literals,  // scratch[words, 128]
+    Out<u64> hits,      // scratch[64]
+    Out<i64> sums,      // scratch[64]
     int n, int words
 ) {
     Function f(problem, function);
@@ -101,7 +122,7 @@ KERNEL evaluate(
             least = lesser(least, load(sums + i, count - i, least));
         }
         i64 before = tally.spent;
-        if (vote(which_less(least, spread(tally.best)))) {
+        if (vote(which_less(least, spread(tally.best)))) {  // Visits each row that beats all before it.
             barrier();
             PACKED_TOGETHER(i, count) {
                 Pack own = load(sums + i, count - i, spread(WORST));

@@ -8,7 +8,8 @@ INLINE void find_literals(const Function& f, const Tile& tile) {
         transpose(tile.hits, tile.words + 64 * w);
         PACKED(v, 64) unrolled<2>([&](int half) {
             Pack column = load(tile.hits + v, PACK), link = ramp() + half * PACK;
-            store(tile.literals + 128 * w + 2 * v + half * PACK, pick(column, ~column, (link >> 1) + (link & 1) * PACK), PACK);
+            Pack literals = pick(column, ~column, (link >> 1) + (link & 1) * PACK);
+            store(tile.literals + 128 * w + 2 * v + half * PACK, literals, PACK);
         });
     }
     barrier();
@@ -85,7 +86,8 @@ BULKY void add_sparse(Function f, Tile tile, int genomes) {
 
 #ifdef WIDE_PACKS
 // Up to order 8, all 64 genomes' row numbers fit in one register. Up to order 5, the table fits in four.
-template <int PACKS> INLINE void add_small_table(Pack* sum, const Tile& tile, const i32* links, int order, const i64* table) {
+template <int PACKS>
+INLINE void add_small_table(Pack* sum, const Tile& tile, const i32* links, int order, const i64* table) {
     typedef Vector<u8>::Type Bytes;
     union { Bytes all; u64 eights[8]; u8 each[64]; } rows;
     Bytes row = {}, place = Bytes{} + 1;

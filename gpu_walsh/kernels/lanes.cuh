@@ -14,6 +14,7 @@ template <class T> using In = const T* __restrict__;
 
 #define INLINE __device__ __forceinline__
 #define BULKY INLINE
+#define ROLLED _Pragma("unroll 1")  // Most loops go round twice. Unrolling them only costs registers, and so warps.
 template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
 constexpr int LANES = 32;
 INLINE int lane() { return threadIdx.x & 31; }
@@ -36,6 +37,7 @@ INLINE u32 opaque(u32 value) {
 
 #define INLINE inline __attribute__((always_inline))
 #define BULKY static __attribute__((noinline, flatten))  // Compiled once, however many kernels call it.
+#define ROLLED
 template <class T> using Out = T* __restrict__;
 constexpr int LANES = 1;
 INLINE int lane() { return 0; }
@@ -61,9 +63,9 @@ template <class T> INLINE T opaque(T value) {
 #define BUNDLE struct
 
 // Each lane takes its share of 0..count-1.
-#define EACH(i, count) for (int i = lane(); i < (count); i += LANES)
+#define EACH(i, count) ROLLED for (int i = lane(); i < (count); i += LANES)
 // As EACH, but all lanes go round equally often, so the body may use collectives. i can pass count.
-#define TOGETHER(i, count) for (int i = lane(); i - lane() < (count); i += LANES)
+#define TOGETHER(i, count) ROLLED for (int i = lane(); i - lane() < (count); i += LANES)
 
 // One lane walks an array that is to stay in its registers. GCC acts on its unroll pragma too late for that.
 template <int COUNT, class Body> INLINE void unrolled(Body body) {

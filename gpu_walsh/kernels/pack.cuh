@@ -33,7 +33,9 @@ INLINE Pack squeeze(Pack values, u32) { return values; }
 INLINE Pack ones_from(Pack first) { return first < 64 ? ~0ull << greater((i32)first, 0) : 0; }
 INLINE void count_less(Pack& count, Pack a, Pack b) { count += a < b; }
 // Adds the weight to each sum whose bit of the word is set, counting from bit `first`.
-INLINE void add_to_ones(Halves& sums, const u64* word, int first, u32 weight) { sums += weight & -(u32)(*word >> first & 1); }
+INLINE void add_to_ones(Halves& sums, const u64* word, int first, u32 weight) {
+    sums += weight & -(u32)(*word >> first & 1);
+}
 // Adds the weight wherever a and b share a bit.
 INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? weight : 0; }
 // Adds the weight wherever an odd number of bits is set. On a GPU the logic units are the bottleneck, and a
@@ -46,8 +48,8 @@ INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) { sum += (u64)opaque((
 constexpr int BREADTH = PACK * LANES;
 
 // As EACH and TOGETHER, a pack at a time.
-#define PACKED(i, count) for (int i = lane() * PACK; i < (count); i += BREADTH)
-#define PACKED_TOGETHER(i, count) for (int i = lane() * PACK; i - lane() * PACK < (count); i += BREADTH)
+#define PACKED(i, count) ROLLED for (int i = lane() * PACK; i < (count); i += BREADTH)
+#define PACKED_TOGETHER(i, count) ROLLED for (int i = lane() * PACK; i - lane() * PACK < (count); i += BREADTH)
 
 INLINE Pack spread(i64 value) { return Pack{} + value; }
 
@@ -118,7 +120,7 @@ INLINE void store_column(u64* rows, int words, int w, Pack column, int left) {
 
 template <class T> INLINE void copy(Out<T> to, const T* from, int count) {
     int whole = count & -PACK;
-    PACKED(i, whole) store(to + i, load(from + i, PACK), PACK);
+    for (int i = lane() * PACK; i < whole; i += BREADTH) store(to + i, load(from + i, PACK), PACK);  // Not ROLLED.
     if (PACK > 1) store(to + whole, load(from + whole, count - whole), count - whole);
 }
 

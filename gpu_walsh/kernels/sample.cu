@@ -26,7 +26,8 @@ KERNEL frequencies(
         Halves sums[OWN] = {};
         u32 total = 0;
         for (int i = 0; i < n; i++) {
-            unrolled<OWN>([&](int k) { add_to_ones(sums[k], genomes + i * words + w, (k * LANES + lane()) * HALVES, weights[i]); });
+            const u64* word = genomes + i * words + w;
+            unrolled<OWN>([&](int k) { add_to_ones(sums[k], word, (k * LANES + lane()) * HALVES, weights[i]); });
             total += weights[i];
         }
         double divisor = greater(total, 1u);
@@ -38,7 +39,7 @@ KERNEL frequencies(
 }
 
 // Sets each bit with its own probability. 64 uniform numbers are compared with 64 probabilities at once,
-// one binary digit per draw, until all have differed: about 8 draws a word. Parallel over rows.
+// one binary digit per draw, until all have differed. Parallel over rows.
 KERNEL sample(
     u64 key,            // [runs]
     In<double> shares,  // [runs, bits]

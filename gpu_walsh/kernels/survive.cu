@@ -54,7 +54,7 @@ INLINE void merge(List to, List from, int first, int middle, int end) {
     }
 }
 
-// A stable sort. The lists have room for a block past `length`, which is read but has no effect.
+// A stable sort. It reads one item past `length`, to no effect.
 INLINE List sort(List list, List spare, int length) {
     barrier();
     for (int first = 0; first < length; first += BLOCK) rank_block(spare, list, first, lesser(first + BLOCK, length));
@@ -85,7 +85,8 @@ KERNEL best(
     int n, int m, int size, int room, int words
 ) {
     u32 disorder = 0;
-    PACKED(i, n - 1) disorder |= which_less(load(parent_fitness + i + 1, n - 1 - i), load(parent_fitness + i, n - 1 - i));
+    PACKED(i, n - 1)
+        disorder |= which_less(load(parent_fitness + i + 1, n - 1 - i), load(parent_fitness + i, n - 1 - i));
     int kept = vote(disorder) ? 0 : lesser(n, size), entrants = 0;
     Pack bar = spread(kept == size ? parent_fitness[size - 1] : 0), least = bar;
     PACKED(i, m) least = lesser(least, load(child_fitness + i, m - i, bar));

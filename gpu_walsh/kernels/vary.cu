@@ -29,6 +29,7 @@ KERNEL cross(
     for (int first = 0; 2 * first < rows; first += couples) {
         int made = lesser(rows - 2 * first, 2 * couples), pairs = (made + 1) / 2;
         u64* out = children + 2 * first * words;
+        // For genomes of 1 << shift words. Fathers are read in reverse, and the two children woven into rows.
         auto several_pairs_a_pack = [&](int shift) {
             Pack pair = ramp() >> shift, word = ramp() & shift;
             Pack woven = (pair >> 1 << shift) + word + (pair & 1) * PACK;
@@ -76,9 +77,9 @@ KERNEL mutate(
     In<i64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
-    Out<double> places,  // scratch[256]
-    Out<i64> targets,    // scratch[256]
-    Out<u64> toggle,     // scratch[256]
+    Out<double> places,  // scratch[128]
+    Out<i64> targets,    // scratch[128]
+    Out<u64> toggle,     // scratch[128]
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
@@ -89,7 +90,7 @@ KERNEL mutate(
         u64 threshold = (i64)(lesser(probability, 1.0) * 0x1p32);
         EACH(i, rows * words) {
             u64 flips = 0;
-            for (u64 b = 0; b < 64; b++) flips |= (u64)(random.at(64ull * i + b) >> 32 < threshold) << b;
+            ROLLED for (u64 b = 0; b < 64; b++) flips |= (u64)(random.at(64ull * i + b) >> 32 < threshold) << b;
             mutants[i] ^= flips & bits_below(bits, i % words);
         }
         return;
@@ -106,8 +107,8 @@ KERNEL mutate(
     }
     i64 toggles = sum_of(passed);
     barrier();
-    for (i64 first = 0; first < toggles; first += 256) {
-        int count = lesser(256ll, toggles - first);
+    for (i64 first = 0; first < toggles; first += 128) {
+        int count = lesser(128ll, toggles - first);
         PACKED(t, count) {  // Two short loops overlap their rounds better than one long one.
             Reals place = convert<Reals>((Pack)(random.at(first + t, ramp()) >> 11)) * stretch;
             store(places + t, lesser(place, Reals{} + rows), PACK);
@@ -117,6 +118,7 @@ KERNEL mutate(
             Pack row = convert<Pack>(place), bit = convert<Pack>((place - convert<Reals>(row)) * (double)bits);
             Pack target = row < rows ? row * words + (bit >> 6) : Pack{};
             Bits mask = row < rows && ramp() < count - t ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
+            // A lone lane gathers its toggles first, and a warp applies them at once.
             if (LANES > 1) atomic_xor(mutants + first_of(target), first_of((Pack)mask));
             else store(targets + t, target, PACK), store(toggle + t, mask, PACK);
         }

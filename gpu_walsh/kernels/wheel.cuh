@@ -1,19 +1,84 @@
-// A roulette wheel of up to 64 rows that stays in four AVX-512 registers, and is searched for 64 spins at once.
+// Roulette wheels. pick_rows(rows, count, spins) finds the rows of up to 64 spins, which lie below the wheel's
+// total. spins(i) is a pack that holds spin i in the low half of a value and spin i + 32 in the high half.
 #pragma once
 #include "pack.cuh"
 
+// Returns the total. `sums` may be `items`.
+INLINE u32 running_sums(u32* sums, const u32* items, int count) {
+    u32 total = 0;
+    TOGETHER(i, count) {
+        u32 reach = total + scan_lanes(i < count ? items[i] : 0u);
+        if (i < count) sums[i] = reach;
+        total = from_lane(reach, LANES - 1);
+    }
+    return total;
+}
+
+INLINE void store_both_halves(u32* to, Pack values) {
+    store_halves(to, values, PACK);
+    store_halves(to + 32, values >> 32, PACK);
+}
+
+struct Wheel {
+    u32* edges;  // The running sums of the weights.
+    u32* guide;  // How many rows end before each sector of the wheel, which has from n/2 to 2n sectors.
+    u32 total;
+    int n, coarse;
+
+    // On a CPU, counting over the top 15 bits of all 64 spins at once is quicker than a guide.
+    INLINE bool counts() const { return LANES == 1 && n <= 64; }
+
+    INLINE Wheel(u32* sums, u32* table, const u32* weights, int rows) : edges(sums), guide(table), n(rows) {
+        total = running_sums(edges, weights, n);
+        coarse = greater(bit_length(total) - (counts() ? 15 : bit_length(n)), 0);
+        if (counts()) return;
+        int sectors = (total >> coarse) + 1;
+        EACH(s, sectors + 1) guide[s] = 0;
+        barrier();
+        EACH(i, n - 1) atomic_increment(guide + lesser(edges[i] >> coarse, sectors - 1u) + 1);
+        barrier();
+        running_sums(guide, guide, sectors);
+    }
+
+    // Both ways of starting a search can fall a little short of the row, and this walks the rest.
+    INLINE u32 walk_from(u32 row, u32 spin) const {
+        while (edges[row] <= spin && row < n - 1u) row++;
+        return row;
+    }
+
+    template <class Spins> INLINE void pick_rows(u32* rows, int count, Spins spins) const {
+        barrier();
+        PACKED(i, 32) store_both_halves(rows + i, (Pack)spins(i));
+        if (counts()) {
+            short passed[64] = {}, own[64];
+            for (int i = 0; i < 64; i++) own[i] = rows[i] >> coarse;
+            for (int j = 0; j < n - 1; j++) {
+                short edge = edges[j] >> coarse;
+                for (int i = 0; i < 64; i++) passed[i] += edge < own[i];
+            }
+            EACH(i, count) rows[i] = walk_from(passed[i], rows[i]);
+        } else
+            EACH(i, count) {
+                u32 row = guide[rows[i] >> coarse];
+                row += (edges[row] <= rows[i]) & (row < n - 1u);  // Usually enough, and it needs no branch.
+                rows[i] = walk_from(row, rows[i]);
+            }
+    }
+};
+
 #ifdef WIDE_PACKS
 
+// Up to 64 rows, in four registers that are searched for all the spins at once.
 struct SmallWheel {
     Halves edges[4];  // Value j of edges[k] is the running sum of the weights up to row 4j + k.
-    u32 total;
+    u32 total, last;
 
     static INLINE Halves pick_halves(Halves low, Halves high, Halves places) {
         asm("vpermi2d %2, %1, %0" : "+v"(places) : "v"(low), "v"(high));
         return places;
     }
 
-    INLINE SmallWheel(const u32* weights, int n) {
+    INLINE SmallWheel(const u32* weights, int n) : last(n - 1) {
         const Halves j = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
         Halves parts[4];
         unrolled<4>([&](int k) {
@@ -30,9 +95,9 @@ struct SmallWheel {
         total = reach[15];
     }
 
-    // For each of 64 spins, how many running sums it has reached. That is past the last row only if the total is 0.
-    INLINE void search(Halves* passed, const Halves* spins) const {
-        Halves groups[4] = {};
+    template <class Spins> INLINE void pick_rows(u32* rows, int, Spins spin) const {
+        Halves spins[4], groups[4] = {};
+        unrolled<4>([&](int v) { spins[v] = (Halves)spin(8 * v); });
         unrolled<4>([&](int level) {
             unrolled<4>([&](int v) {
                 Halves edge = pick_halves(edges[3], edges[3], groups[v] + (8 >> level) - 1);
@@ -40,10 +105,9 @@ struct SmallWheel {
             });
         });
         unrolled<4>([&](int v) {
-            passed[v] = 4 * groups[v];
-            unrolled<3>([&](int k) {
-                passed[v] = pick_halves(edges[k], edges[k], groups[v]) <= spins[v] ? passed[v] + 1 : passed[v];
-            });
+            Halves row = 4 * groups[v];
+            unrolled<3>([&](int k) { row = pick_halves(edges[k], edges[k], groups[v]) <= spins[v] ? row + 1 : row; });
+            store_both_halves(rows + 8 * v, (Pack)lesser(row, Halves{} + last));  // If the total is 0, all pass.
         });
     }
 };

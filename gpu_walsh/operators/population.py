@@ -8,6 +8,8 @@ from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.operators.checks import dense, row_count, rows_and_words
 
+_SPARE = 8  # Lists are written a pack at a time.
+
 
 class Population(NamedTuple):
     genomes: Array
@@ -29,7 +31,7 @@ def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> 
     rows, _ = rows_and_words(batch, genomes)
     evaluated = Population(dense(batch, genomes), batch.xp.empty((batch.runs, rows), np.int64))
     batch.device.launch(
-        "evaluate",
+        batch.resident.evaluator,
         "evaluate",
         problem=batch.resident.problem,
         ledger=batch.ledger,
@@ -68,7 +70,7 @@ def best(batch: Batch, count: int, parents: Population, children: Population | N
         children = empty_population(batch, 0, words)
     else:
         rows += rows_and_words(batch, children.genomes)[0]
-    return _survivors("best", batch, parents, children, row_count(count, rows), room=rows + 32)
+    return _survivors("best", batch, parents, children, row_count(count, rows), room=rows + _SPARE)
 
 
 def keep_elite(batch: Batch, elite: int, parents: Population, children: Population) -> Population:
@@ -76,4 +78,4 @@ def keep_elite(batch: Batch, elite: int, parents: Population, children: Populati
     old, new = rows_and_words(batch, parents.genomes)[0], rows_and_words(batch, children.genomes)[0]
     elite = row_count(elite, old, least=0)
     size = max(new, min(old, new + elite))
-    return _survivors("keep_elite", batch, parents, children, size, elite=elite, room=max(old, new) + 32)
+    return _survivors("keep_elite", batch, parents, children, size, elite=elite, room=max(old, new) + _SPARE)
