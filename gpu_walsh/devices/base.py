@@ -163,7 +163,9 @@ def _check(signature: Signature, arguments: dict[str, Any]) -> _Plan:
                 f"{signature.name} needs {p.name} as {p.dtype}[{', '.join(map(str, p.shape))}] = "
                 f"[{', '.join(map(str, expected))}], not {array.dtype}{list(array.shape)}."
             )
-        if not (array[:1] if p in signature.sliced else array).flags.c_contiguous:
+        inner = range(p in signature.sliced, array.ndim)  # The runs' slices may lie any distance apart.
+        packed = [array.dtype.itemsize * math.prod(array.shape[axis + 1 :]) for axis in range(array.ndim)]
+        if array.size and any(array.shape[axis] > 1 and array.strides[axis] != packed[axis] for axis in inner):
             raise TensorError(f"{signature.name} needs {p.name} to be contiguous. Use batch.xp.ascontiguousarray.")
     offsets, end = [], 0
     for p in signature.scratch:
