@@ -50,3 +50,15 @@ def test_a_mark_can_neither_change_the_string_nor_lie_past_its_words(bit):
     batch = make_batch(3, 60)
     with pytest.raises(gw.InputError):
         ops.mark(batch, ops.evaluate(batch, ops.uniform(batch, 2)), bit)
+
+
+@pytest.mark.parametrize("fields", [0, 1.5, [], (0, 1), [(0, 1, 2)], "ab", None])
+def test_bad_fields_are_named(fields):
+    batch = make_batch(3, 8)
+    with pytest.raises(gw.InputError, match="fields must be"):
+        ops.byte_means(batch, ops.uniform(batch, 2), 8, fields)
+
+
+def test_a_range_may_fall_and_have_any_type():
+    ones = np.full((1, 2, 1), 255, np.uint64)
+    assert ops.byte_means(make_batch(1, 8), ones, 0, np.array([[200, 10]], np.uint8))[0, 0] == pytest.approx(10)

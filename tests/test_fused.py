@@ -1,7 +1,10 @@
 """A fused step must give the very runs that calling it from Python gives."""
 
 import copy
-from dataclasses import dataclass
+import functools
+import tracemalloc
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
 
 import agreement
 import numpy as np
@@ -13,6 +16,7 @@ from gpu_walsh import operators as ops
 from gpu_walsh.algorithms import EGA, VGA
 from gpu_walsh.engine.algorithm import is_fused
 from gpu_walsh.engine.recording import record
+from gpu_walsh.engine.stepper import Stepper
 from gpu_walsh.operators import Population
 
 FUSED = {name: case for name, case in agreement.ALGORITHMS.items() if is_fused(case[0])}
@@ -81,6 +85,7 @@ NOT_RECORDABLE = {
     "a schedule": lambda batch, a, b: (ops.evaluate(batch, ops.mutate(batch, a.genomes, 1 / batch.spent)), b),
     "a conversion": lambda batch, a, b: (ops.walk(batch, vary(batch, a), ops.sometimes(batch, 2, b.fitness[:, 0])), b),
     "reversed rows": lambda batch, a, b: (vary(batch, Population(a.genomes[:, ::-1], a.fitness)), b),
+    "a type test": lambda batch, a, b: (vary(batch, a if isinstance(a.genomes, np.ndarray) else b), b),
     "in place": in_place,
 }
 
@@ -109,16 +114,85 @@ def test_a_recording_is_replayed_on_cuda_too(gpu, name):
     assert agrees(Marked(RECORDABLE[name]), agreement.POOLS["trap"](3), 150, device="cuda")
 
 
-def test_a_counter_in_the_state_goes_on_counting():
+@dataclass
+class Counter:
+    count: int = field(default=2, compare=False)
+
+
+@dataclass
+class HiddenCounter:
+    def __post_init__(self):
+        self.counts = [2]
+
+
+def count_on(counter):
+    """The counter, one further on, and its count."""
+    if isinstance(counter, Counter):
+        return Counter(counter.count + 1), counter.count
+    if isinstance(counter, HiddenCounter):
+        counter.counts.append(0)
+        return counter, len(counter.counts)
+    counter += 1
+    return counter, int(counter)
+
+
+@pytest.mark.parametrize("counter", [lambda: 2, lambda: np.int64(2), lambda: np.array(2), Counter, HiddenCounter])
+def test_a_counter_in_the_state_goes_on_counting(counter):
     class Cooling:
         def start(self, batch):
-            return ops.evaluate(batch, ops.uniform(batch, 4)), 2
+            return ops.evaluate(batch, ops.uniform(batch, 4)), counter()
 
         @ops.fused
         def step(self, batch, state):
-            return ops.evaluate(batch, ops.mutate(batch, state[0].genomes, 1 / state[1])), state[1] + 1
+            later, count = count_on(state[1])
+            return ops.evaluate(batch, ops.mutate(batch, state[0].genomes, 1 / count)), later
 
     assert not recorded(Cooling()) and agrees(Cooling(), gw.random_pool(5), 500)
+
+
+def test_a_dict_may_change_its_order():
+    class Reordering:
+        def start(self, batch):
+            return dict(zip("ab", two_populations(batch), strict=True))
+
+        @ops.fused
+        def step(self, batch, state):
+            return {"b": vary(batch, state["b"]), "a": ops.best(batch, 6, state["a"], vary(batch, state["a"]))}
+
+    assert agrees(Reordering(), agreement.POOLS["nk"](5), 700)
+
+
+def test_a_long_step_holds_few_arrays_at_once():
+    class Long:
+        def start(self, batch):
+            return ops.evaluate(batch, ops.uniform(batch, 20_000))
+
+        @ops.fused
+        def step(self, batch, state):
+            for _ in range(100):
+                state = vary(batch, state)
+            return state
+
+    assert recorded(Long())
+    tracemalloc.start()
+    gw.run(Long(), gw.random_pool(1), 100_000, target=None, device="cpu")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40 * 20_000 * 8
+
+
+def test_a_long_replay_can_be_interrupted():
+    def interrupt():
+        raise CancelledError
+
+    batch = make_batch(2, 20)
+    with pytest.raises(CancelledError):
+        Stepper(VGA(), batch).advance(VGA().start(batch), 10**6, interrupt)
+    assert 0 < batch.spent.sum() < 2 * 10**6
+
+
+def test_a_replay_goes_on_from_where_it_paused():
+    assert agrees(VGA(population=1000, mutation=0.1), gw.random_pool(3), 3_000_000)
 
 
 def test_python_sees_only_a_few_of_the_steps():
@@ -134,12 +208,19 @@ def test_python_sees_only_a_few_of_the_steps():
     assert calls == [3]
 
 
-def test_an_override_does_not_inherit_the_mark():
-    class Own(VGA):
+def test_a_subclass_does_not_inherit_the_mark():
+    class Wrapping(VGA):
+        @functools.wraps(VGA.step)
         def step(self, batch, state):
             return super().step(batch, state)
 
-    assert is_fused(VGA()) and not is_fused(Own())
+    class Inheriting(VGA):
+        pass
+
+    class Asking(VGA):
+        step = VGA.step
+
+    assert [is_fused(kind()) for kind in (VGA, Wrapping, Inheriting, Asking)] == [True, False, False, True]
 
 
 @pytest.mark.parametrize(

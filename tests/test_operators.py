@@ -180,3 +180,18 @@ def test_an_endless_walk_ends_at_the_budget_and_records_no_spare_bits():
     batch = make_batch(2, 48, budget=300)
     ops.walk(batch, ops.evaluate(batch, ops.uniform(batch, 1, bits=64)), trials=np.inf)
     assert (batch.spent == 300).all() and (batch.books["champion"] < 2**48).all()
+
+
+@pytest.mark.parametrize("rows", [2, 6, 64, 100])
+def test_weights_may_have_any_total(rows):
+    batch, weights = make_batch(2000, 8), np.resize(np.array([4e9, 1e9, 0, 3e9], np.uint32), rows)
+    genomes, tiled = numbered(2000, range(rows)).genomes, np.tile(weights, (2000, 1))
+    chosen = ops.roulette(batch, genomes, tiled).astype(int)
+    assert fits(np.bincount(chosen.ravel(), minlength=rows), weights.astype(float))
+    expected = np.average(gw.unpack(genomes[0], 8), axis=0, weights=weights.astype(float))
+    assert np.allclose(ops.frequencies(batch, genomes, tiled)[0], expected)
+
+
+def test_the_least_integer_gets_the_most_weight():
+    weights = ops.proportional_weights(make_batch(1, 8), numbered(1, [-1000, -(2**63), 0, 5]))[0]
+    assert weights.argmax() == 1 and weights.sum(dtype=int) < 2**31

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
@@ -15,6 +15,7 @@ from gpu_walsh.errors import InputError
 
 Array: TypeAlias = Any
 """A NumPy array on the CPU device, a CuPy array on CUDA."""
+Replay: TypeAlias = Callable[[int, int], Iterator[None]]
 
 ALIGNMENT = 64
 STREAMS_PER_STEP = 2**24
@@ -83,17 +84,23 @@ class Device(ABC):
     @abstractmethod
     def _call(self, launch: Launch) -> None: ...
 
+    def spread(self, launch: Launch, threads: int) -> None:
+        """Make a launch whose runs write to nothing in common, with up to so many threads."""
+        self._call(launch)
+
     def passing(self, shape: tuple[int, ...], dtype: np.dtype) -> Array:
         """Room for an array that lives only within one step of `replayer`."""
         return self.xp.empty(shape, dtype)
 
-    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Callable[[int, int], None]:
-        """Gives replay(stream, count), which makes these two steps by turns."""
+    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Replay:
+        """Gives replay(stream, count), which makes these two steps by turns, and yields now and then."""
 
-        def replay(stream: int, count: int) -> None:
+        def replay(stream: int, count: int) -> Iterator[None]:
             for step in range(count):
                 for launch in steps[step % 2]:
                     self._call(launch._replace(stream=launch.stream + stream + step * STREAMS_PER_STEP))
+                if step % 32 == 31:
+                    yield
 
         return replay
 

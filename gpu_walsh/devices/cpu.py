@@ -6,14 +6,16 @@ import os
 import struct
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 
-from gpu_walsh.devices.base import ALIGNMENT, STREAMS_PER_STEP, Array, Bundle, Device, Launch
+from gpu_walsh.devices.base import ALIGNMENT, STREAMS_PER_STEP, Array, Bundle, Device, Launch, Replay
 from gpu_walsh.devices.compiler import build
-from gpu_walsh.devices.entry import CPU_LOOP, cpu_source
+from gpu_walsh.devices.entry import cpu_source
+from gpu_walsh.devices.signature import source
 
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -25,14 +27,20 @@ def available_cores() -> int:
 @cache
 def _symbol(file: str, name: str) -> ctypes.c_void_p:
     with _building[file]:
-        library = ctypes.CDLL(str(build(file, CPU_LOOP if file == "loop" else cpu_source(file))))
+        library = ctypes.CDLL(str(build(file, source("loops.cuh") if file == "loops" else cpu_source(file))))
     return ctypes.cast(library[name], ctypes.c_void_p)
 
 
 @cache
-def _loop() -> Callable[[bytes, bytes, int, int, int, int], None]:
-    kind = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, *[ctypes.c_int64] * 4)
-    return ctypes.cast(_symbol("loop", "loop"), kind)
+def _loop(name: str, lists: int, integers: int) -> Callable[..., None]:
+    kind = ctypes.CFUNCTYPE(None, *[ctypes.c_char_p] * lists, *[ctypes.c_int64] * integers)
+    return ctypes.cast(_symbol("loops", name), kind)
+
+
+@cache
+def _helpers(process: int, count: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(count)
 
 
 def _packed(launches: Sequence[Launch], scratch: int, later: int = 0) -> bytes:
@@ -77,13 +85,16 @@ class CpuDevice(Device):
         one = _aligned(math.prod(shape[1:]) * dtype.itemsize).view(dtype).reshape(shape[1:])
         return np.broadcast_to(one, shape)
 
-    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Callable[[int, int], None]:
+    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Replay:
         spent, limit = (self.address(ledger.arrays[name]) for name in ("spent", "limit"))
 
-        def replay(stream: int, count: int) -> None:
+        def replay(stream: int, count: int) -> Iterator[None]:
             scratch = self._scratch(max(launch.scratch_bytes for launch in steps[0]))
             even, odd = (_packed(step, scratch, stream) for step in steps)
-            _loop()(even, odd, count, STREAMS_PER_STEP, spent, limit)
+            at = np.zeros(2, np.int64)
+            while at[0] < steps[0][0].runs:
+                _loop("replay", 2, 5)(even, odd, count, STREAMS_PER_STEP, spent, limit, self.address(at))
+                yield
 
         return replay
 
@@ -95,5 +106,17 @@ class CpuDevice(Device):
         return int(own.address)
 
     def _call(self, launch: Launch) -> None:
-        step = _packed([launch], self._scratch(launch.scratch_bytes))
-        _loop()(step, step, 1, 0, 0, 0)
+        _loop("each_run", 1, 0)(_packed([launch], self._scratch(launch.scratch_bytes)))
+
+    def spread(self, launch: Launch, threads: int) -> None:
+        counts, block = np.zeros(16, np.int64), max(1, launch.runs // (32 * threads))
+
+        def work(wait: bool) -> None:
+            packed = _packed([launch], self._scratch(launch.scratch_bytes))
+            _loop("share_runs", 1, 3)(packed, self.address(counts), block, wait)
+
+        try:
+            for _ in range(threads - 1):
+                _helpers(os.getpid(), self.workers).submit(work, False)
+        finally:  # Even after Ctrl-C, the caller must keep the arrays until the helpers are done with them.
+            work(True)

@@ -19,17 +19,6 @@ extern "C" __attribute__((flatten)) void {name}_entry(const i64* arguments, i64 
 }}
 """
 
-# A step is a list of launches that ends in 0. Each is an entry point, its own length, and the arguments.
-CPU_LOOP = """
-typedef long long i64;
-extern "C" void loop(const i64* even, const i64* odd, i64 steps, i64 streams, const i64* spent, const i64* limit) {
-    for (i64 run = 0; run < even[2]; run++)
-        for (i64 step = 0; step < steps && (!spent || spent[run] < limit[run]); step++)
-            for (const i64* launch = step & 1 ? odd : even; launch[0]; launch += launch[1])
-                ((void (*)(const i64*, i64, i64))launch[0])(launch + 2, run, step * streams);
-}
-"""
-
 # A warp owns a run. The two forms differ in where scratch memory lies, so that each gets its own loads.
 # The shuffle tells the compiler that all lanes share `warp`, so that it keeps a run's scalars once for the warp.
 _CUDA = """

@@ -65,7 +65,7 @@ def source(file: str) -> str:
         text = files("gpu_walsh.kernels").joinpath(name).read_text(encoding="utf-8").replace("#pragma once", "")
         return re.sub(r'#include "(.+)"', lambda match: expand(match[1]), text)
 
-    return expand(f"{file}.cu")
+    return expand(file if "." in file else f"{file}.cu")
 
 
 def kernel_files() -> list[str]:

@@ -53,12 +53,14 @@ def fused(step: _Step) -> _Step:
 
     It changes no result. A step that computes with arrays itself cannot be recorded, and runs as if unmarked.
     """
-    vars(step)["fused"] = True
+    vars(step)["fused"] = step  # Not True, which functools.wraps would hand on to another function.
     return step
 
 
 def is_fused(algorithm: object) -> bool:
-    return getattr(getattr(algorithm, "step", None), "fused", False) is True
+    """A subclass could make a field change from step to step, so the mark counts only on the class itself."""
+    step = getattr(getattr(algorithm, "step", None), "__func__", None)
+    return step is not None and step is vars(type(algorithm)).get("step") and step is getattr(step, "fused", None)
 
 
 def default_label(algorithm: object) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from gpu_walsh.problems.pool import Pool
 
 _LOG_ROWS_PER_RUN = 24
 _MOST_IDLE_STEPS = 10_000
-_BRIEF = 0.01  # Seconds.
+_STRETCH = 0.02  # Seconds between readings of the books, at least, that the driver aims for.
 
 
 @dataclass(frozen=True)
@@ -113,14 +114,16 @@ class _Drive:
         batch, algorithm = self.batch, self.task.algorithm
         state = algorithm.start(batch)
         steps, idle, dropped, before = 1, 0, 0, np.zeros(batch.runs, np.int64)
-        stepper, patience, began = Stepper(algorithm, batch), 1, 0.0
+        stepper, patience, began = Stepper(algorithm, batch), 1, -np.inf
         memory_limit = batch.device.memory_limit()
         while True:
             spent = self.host(batch.books["spent"]).copy()
             left = self.host(batch.books["limit"]) - spent
             going = np.flatnonzero(left)
             self._check_log()
-            self.report(len(self.task) - float(left.sum(dtype=float)) / self.setting.budget, dropped + int(spent.sum()))
+            done = len(self.task) - float(left.sum(dtype=float)) / self.setting.budget
+            report = partial(self.report, done, dropped + int(spent.sum()))
+            report()
             if not len(going):
                 self._close_books()
                 return self._records()
@@ -130,7 +133,7 @@ class _Drive:
             # The books are read about every 1,000 evaluations a run, and no later than the budget's end. Fused
             # steps can be so quick that reading would be most of the work, and then it is done less often.
             if stepper.fused:
-                patience = min(4 * patience, 2**16) if time.monotonic() - began < _BRIEF else max(patience // 2, 1)
+                patience = int(np.clip(patience * min(4, _STRETCH / (time.perf_counter() - began)), 1, 2**16))
             pace = (spent - before)[going].mean() / steps
             idle = 0 if pace else idle + steps
             if idle > _MOST_IDLE_STEPS:
@@ -144,8 +147,8 @@ class _Drive:
                 rows, before = batch.xp.asarray(going), spent[going]
                 state = map_arrays(state, lambda array, rows=rows: array[rows])  # type: ignore[misc]
                 batch.keep(rows)
-            began = time.monotonic()
-            state = stepper.advance(state, steps)
+            began = time.perf_counter()
+            state = stepper.advance(state, steps, report)
 
     def _check_log(self) -> None:
         logged = int(self.host(self.batch.logged)[0])

@@ -1,8 +1,5 @@
 """Function values outside any run."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from operator import index
 from typing import Any
 
@@ -15,12 +12,6 @@ from gpu_walsh.problems.pool import Pool
 
 _WORTH_A_THREAD = 2**20  # Term evaluations.
 _LEAST_PIECE = 256
-
-
-@cache
-def _helpers(process: int, count: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own."""
-    return ThreadPoolExecutor(count)
 
 
 def _as_tensor(pool: Pool, genomes: Any, device: Device) -> Array:
@@ -56,17 +47,9 @@ def _values(pool: Pool, genomes: Array, device: Device) -> Array:
         functions = xp.arange(count * pieces, dtype=np.int64) // pieces
         scale = scale[functions]
     found = xp.empty(genomes.shape[:2], np.float64)
-
-    def work(part: slice) -> None:
-        own = {"function": functions[part], "scale": scale[part], "genomes": genomes[part], "found": found[part]}
-        device.launch(resident.evaluator, "values", problem=resident.problem, **own)
-
+    arguments = {"problem": resident.problem, "function": functions, "scale": scale, "genomes": genomes, "found": found}
     threads = max(1, min(device.workers, rows * (len(pool.weights) + len(pool.links)) // _WORTH_A_THREAD))
-    first, *others = (slice(len(found) * i // threads, len(found) * (i + 1) // threads) for i in range(threads))
-    helping = [_helpers(os.getpid(), device.workers).submit(work, part) for part in others]
-    work(first)
-    for helper in helping:
-        helper.result()
+    device.spread(device.bind(resident.evaluator, "values", 0, arguments), threads)
     return xp.ascontiguousarray(found.reshape(count, -1)[:, :rows]) if pieces > 1 else found
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from types import SimpleNamespace
 from typing import Any, NamedTuple, NoReturn
 
@@ -33,6 +33,11 @@ class Blank:
 
     __eq__ = __ne__ = __bool__ = __array__ = _unknown
     __hash__ = object.__hash__
+    __class__ = property(_unknown)  # type: ignore[assignment]  # Or isinstance(…, xp.ndarray) would quietly say no.
+
+    @property
+    def whole(self) -> "Blank":
+        return self if self._view is None else self._view[0].whole
 
     def among(self, arrays: "dict[Blank, Array]") -> Array:
         """The real array that this stands for."""
@@ -71,12 +76,12 @@ class _Recorder:
         return self.made[-1]
 
     def _contiguous(self, array: Blank, dtype: Any = None) -> Blank:
-        if not isinstance(array, Blank) or (dtype is not None and array.dtype != dtype):
+        if type(array) is not Blank or (dtype is not None and array.dtype != dtype):
             raise TypeError("A conversion cannot be recorded.")
         return array
 
     def owns(self, array: object) -> bool:
-        return isinstance(array, Blank) or self._device.owns(array)
+        return type(array) is Blank or self._device.owns(array)
 
     def launch(self, file: str, name: str, /, stream: int = 0, **arguments: Any) -> None:
         self.calls.append(Call(file, name, stream, arguments))
@@ -87,8 +92,9 @@ def record(algorithm: Any, batch: Batch, state: Any) -> Recording | None:
     recorder, rehearsal = _Recorder(batch.device, batch.runs), copy.copy(batch)
     vars(rehearsal).update(device=recorder, xp=recorder.xp, books=None, stream=0)
     given = map_arrays(state, lambda array: Blank(array.shape, array.dtype))
-    before, form = arrays_in(given), _form(given)
+    before = arrays_in(given)
     try:
+        form = _form(given)
         result = algorithm.step(rehearsal, given)
         after, made = arrays_in(result), set(recorder.made)
         fresh = all(new in made or new is old for old, new in zip(before, after, strict=True))
@@ -99,4 +105,15 @@ def record(algorithm: Any, batch: Batch, state: Any) -> Recording | None:
 
 
 def _form(state: Any) -> Any:
-    return map_arrays(state, lambda array: (array.shape, array.dtype))
+    """All that a step could tell from a state, but for its arrays' contents."""
+    if type(state) is Blank:
+        return state.shape, state.dtype
+    if isinstance(state, dict):
+        return type(state), [(key, _form(item)) for key, item in state.items()]
+    if isinstance(state, tuple | list):
+        return type(state), [_form(item) for item in state]
+    if is_dataclass(state) and set(getattr(state, "__dict__", ())) <= {field.name for field in fields(state)}:
+        return type(state), [_form(getattr(state, field.name)) for field in fields(state)]
+    if state is None or isinstance(state, int | float | str | np.generic):
+        return type(state), repr(state)
+    raise TypeError("The stand-in state would share this with the real one, and a step could change it.")

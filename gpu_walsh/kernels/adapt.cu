@@ -64,7 +64,7 @@ KERNEL sometimes(
     u64 stream
 ) {
     double draw = (i64)(Random(key, stream).at(0) & bits_below(53, 0)) * 0x1p-53;
-    if (lane() == 0) *count = draw < probability ? wanted : 0;
+    if (lane() == 0) *count = draw < probability ? greater(wanted, 0ll) : 0;
 }
 
 // Parallel over rows.

@@ -22,19 +22,25 @@ KERNEL frequencies(
     int bits, int n, int words
 ) {
     constexpr int HALVES = sizeof(Halves) / 4, OWN = 64 / HALVES / LANES;
-    for (int w = 0; 64 * w < bits; w++) {
+    for (int w = 0, drop = 0; 64 * w < bits;) {
         Halves sums[OWN] = {};
-        u32 total = 0;
+        u64 total = 0;
         for (int i = 0; i < n; i++) {
             const u64* word = genomes + i * words + w;
-            unrolled<OWN>([&](int k) { add_to_ones(sums[k], word, (k * LANES + lane()) * HALVES, weights[i]); });
-            total += weights[i];
+            u32 weight = weights[i] >> drop;
+            unrolled<OWN>([&](int k) { add_to_ones(sums[k], word, (k * LANES + lane()) * HALVES, weight); });
+            total += weight;
         }
-        double divisor = greater(total, 1u);
+        if (total >> 31) {  // The sums overflowed. Start again with smaller weights.
+            drop = bit_length(total) - 31;
+            continue;
+        }
+        double divisor = (i32)greater(total, 1ull);
         unrolled<64 / BREADTH>([&](int k) {
             if (int bit = 64 * w + k * BREADTH + lane(); bit < bits)
                 store(shares + bit, convert<Reals>(widen(sums, k)) / divisor, bits - bit);
         });
+        w++;
     }
 }
 

@@ -18,7 +18,7 @@ KERNEL proportional_weights(
         count_less(rows, own(i), spread(WORST));
     }
     i64 highest = greatest_of(high);
-    int excess = bit_length(greater(highest, -least_of(low))) + bit_length(3 * n) - 31;
+    int excess = bit_length(greater(highest, -greater(least_of(low), -(i64)(~0ull >> 1)))) + bit_length(3 * n) - 31;
     int down = greater(excess, 0), up = greater(-excess, 0);
     auto scaled = [&](Pack value) { return (Pack)((Bits)(value >> down) << up); };
     auto magnitude = [](Pack value) { return value < 0 ? -value : value; };
@@ -53,7 +53,8 @@ KERNEL roulette(
         }
     };
 #ifdef WIDE_PACKS
-    if (n <= 64) return draw_from(SmallWheel(weights, n));
+    if (n <= 64)
+        if (SmallWheel wheel(weights, n); !wheel.overflows) return draw_from(wheel);
 #endif
     draw_from(Wheel(edges, guide, weights, n));
 }

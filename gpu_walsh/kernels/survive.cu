@@ -115,7 +115,7 @@ KERNEL best(
         }
     else
         EACH(i, entrants) places[i] = i + count_up_to(parent_fitness, kept, sorted.keys[i]);
-    EACH(i, entrants) open[lesser(places[i], (i64)size)] = 0;
+    EACH(i, entrants) if (LANES == 1 || places[i] < size) open[lesser(places[i], (i64)size)] = 0;
     barrier();
     by_width(words, [&](int words) {
         int moved = 0;

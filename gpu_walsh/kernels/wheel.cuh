@@ -3,11 +3,11 @@
 #pragma once
 #include "pack.cuh"
 
-// Returns the total. `sums` may be `items`.
-INLINE u32 running_sums(u32* sums, const u32* items, int count) {
-    u32 total = 0;
+// Of the items without their lowest `drop` bits. Returns the total, which may be too large for `sums`.
+INLINE u64 running_sums(u32* sums, const u32* items, int count, int drop = 0) {
+    u64 total = 0;
     TOGETHER(i, count) {
-        u32 reach = total + scan_lanes(i < count ? items[i] : 0u);
+        u64 reach = total + scan_lanes<u64>(i < count ? items[i] >> drop : 0);
         if (i < count) sums[i] = reach;
         total = from_lane(reach, LANES - 1);
     }
@@ -29,7 +29,8 @@ struct Wheel {
     INLINE bool counts() const { return LANES == 1 && n <= 64; }
 
     INLINE Wheel(u32* sums, u32* table, const u32* weights, int rows) : edges(sums), guide(table), n(rows) {
-        total = running_sums(edges, weights, n);
+        u64 whole = running_sums(edges, weights, n);
+        total = whole >> 32 ? running_sums(edges, weights, n, bit_length(whole) - 32) : whole;
         coarse = greater(bit_length(total) - (counts() ? 15 : bit_length(n)), 0);
         if (counts()) return;
         int sectors = (total >> coarse) + 1;
@@ -72,6 +73,7 @@ struct Wheel {
 struct SmallWheel {
     Halves edges[4];  // Value j of edges[k] is the running sum of the weights up to row 4j + k.
     u32 total, last;
+    bool overflows;  // Then it is of no use.
 
     static INLINE Halves pick_halves(Halves low, Halves high, Halves places) {
         asm("vpermi2d %2, %1, %0" : "+v"(places) : "v"(low), "v"(high));
@@ -93,6 +95,9 @@ struct SmallWheel {
         unrolled<4>([&](int k) { reach += pick_halves(reach, Halves{}, j - (1 << k)); });
         unrolled<4>([&](int k) { edges[k] += reach - edges[3]; });
         total = reach[15];
+        Halves fell = (Halves)(edges[0] < pick_halves(edges[3], Halves{}, j - 1));
+        unrolled<3>([&](int k) { fell |= (Halves)(edges[k + 1] < edges[k]); });
+        overflows = any_set((Bits)fell);
     }
 
     template <class Spins> INLINE void pick_rows(u32* rows, int, Spins spin) const {

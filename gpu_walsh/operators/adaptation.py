@@ -1,6 +1,7 @@
 """Parameters that differ from run to run. Array expressions can do the same, but a step with those cannot be fused."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,15 @@ def byte_means(batch: Batch, genomes: Array, first: int, fields: int | Sequence[
 
     `fields` is how many there are, or for each one the values (low, high) that 0 and 255 stand for.
     """
-    ranges = tuple(map(tuple, fields)) if isinstance(fields, Sequence) else ((0, 255),) * row_count(fields)
+    try:
+        pairs: Any = fields if isinstance(fields, Sequence) or np.ndim(fields) else [(0, 255)] * row_count(fields)
+        ranges = tuple((float(low), float(high)) for low, high in pairs)
+    except (TypeError, ValueError):
+        ranges = ()
+    if not ranges:
+        raise TensorError(f"fields must be a number of genes, or a pair (low, high) for each, not {fields!r}.")
     first = bit_count(batch, first, least=0)
-    rows_and_words(batch, genomes, first + 8 * row_count(len(ranges)))
+    rows_and_words(batch, genomes, first + 8 * len(ranges))
     lines = batch.constant(("genes", ranges), lambda: np.array([(low, (high - low) / 255) for low, high in ranges]))
     means = batch.xp.empty((batch.runs, len(ranges)), np.float64)
     batch.device.launch("adapt", "byte_means", genomes=dense(batch, genomes), lines=lines, means=means, first=first)

@@ -17,7 +17,7 @@ def proportional_weights(batch: Batch, population: Population) -> Array:
 
 
 def roulette(batch: Batch, genomes: Array, weights: Array, count: int | None = None) -> Array:
-    """Rows drawn with replacement. `weights` is uint32[runs, rows], and each run's total is under 2^31."""
+    """Rows drawn with replacement. `weights` is uint32[runs, rows]; a total past 2^31 may cost their low bits."""
     rows, words = rows_and_words(batch, genomes)
     chosen = batch.xp.empty((batch.runs, rows if count is None else row_count(count), words), np.uint64)
     batch.launch_random(
