@@ -45,7 +45,8 @@ template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) 
     Pack sum[PACKS] = {};
     i64 total = f.mask_words == 1 ? add_odd_terms<PACKS, true>(sum, f, tile)
                                   : add_odd_terms<PACKS, false>(sum, f, tile);
-    unrolled<PACKS>([&](int k) { pack_of(tile.sums, k) = (f.constant + total) - (sum[k] + sum[k]); });
+    i64 *sums = tile.sums, common = f.constant + total;
+    unrolled<PACKS>([&](int k) { pack_of(sums, k) = common - (sum[k] + sum[k]); });
 }
 
 // Fills tile.sums for up to 64 genomes that lie `words` apart.
@@ -58,7 +59,7 @@ BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes
                 pack_of(tile.words + 64 * w, k) = load_column(genomes + i * words, words, w, count - i);
             });
     });
-    if (f.terms) with_packs(count, [&](auto packs) { sum_terms<decltype(packs)::value>(f, tile); });
+    if (f.terms) with_packs(count, [&](auto packs) INLINED { sum_terms<decltype(packs)::value>(f, tile); });
     else fill(tile.sums, f.constant, 64);
 #ifndef DENSE_ONLY
     if (f.factors && f.kind == TABLE) add_tables(f, tile, count);

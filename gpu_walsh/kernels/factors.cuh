@@ -73,7 +73,7 @@ BULKY void add_sparse(Function f, Tile tile, int genomes) {
         }
         find_hits(f, tile, first, count);
         if (vote(any_set(differences)))
-            with_packs(genomes, [&](auto packs) { add_hits<decltype(packs)::value>(tile, weights, count, scale); });
+            with_packs(genomes, [&](auto packs) INLINED { add_hits<decltype(packs)::value>(tile, weights, count, scale); });
         else {  // Equal weights need only a count.
             transpose(tile.hits, tile.hits);
             i64 amount = scale * weights[0];
@@ -145,5 +145,5 @@ BULKY void add_tables(Function f, Tile tile, int genomes) {
 #ifdef WIDE_PACKS
     find_literals(f, tile);
 #endif
-    with_packs(genomes, [&](auto packs) { add_tables<decltype(packs)::value>(f, tile); });
+    with_packs(genomes, [&](auto packs) INLINED { add_tables<decltype(packs)::value>(f, tile); });
 }

@@ -14,6 +14,7 @@ template <class T> using In = const T* __restrict__;
 
 #define INLINE __device__ __forceinline__
 #define BULKY INLINE
+#define INLINED
 #define ROLLED _Pragma("unroll 1")  // Most loops go round twice. Unrolling them only costs registers, and so warps.
 template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
 constexpr int LANES = 32;
@@ -37,6 +38,7 @@ INLINE u32 opaque(u32 value) {
 
 #define INLINE inline __attribute__((always_inline))
 #define BULKY static __attribute__((noinline, flatten))  // Compiled once, however many kernels call it.
+#define INLINED __attribute__((always_inline))  // For a large lambda, which GCC would otherwise call.
 #define ROLLED
 template <class T> using Out = T* __restrict__;
 constexpr int LANES = 1;
