@@ -3,14 +3,14 @@
 Both start from packed genomes, and get each instance's variables as data.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import gpu_walsh as gw
-from benchmarks.timing import finished, has_jax, millions, seconds, table
+from benchmarks.timing import finished, has_jax, millions, side_by_side, table
 from gpu_walsh import ragged
 from gpu_walsh.devices import Device
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap
@@ -51,16 +51,15 @@ def _jax_program(family: str, pool: gw.Pool) -> tuple[Callable[..., Any], list[n
     return program, [links, values, pool.in_units(pool.constant)]
 
 
-def _jax_rate(device: Device, family: str, pool: gw.Pool, genomes: np.ndarray) -> float:
-    from benchmarks.jax_runner import race
+def _jax_calls(device: Device, family: str, pool: gw.Pool, genomes: np.ndarray) -> Iterator[Callable[[], object]]:
+    """One for each size of chunk. The fastest counts."""
+    from benchmarks.jax_runner import prepare
 
     program, data = _jax_program(family, pool)
-    times = []
     for chunk in (16, 64, 256) if device.name == "cpu" else (len(pool),):
-        elapsed, (found,) = race(device, program, [genomes, *data], chunk, repeats=10)
+        once, (found,) = prepare(device, program, [genomes, *data], chunk)
         np.testing.assert_allclose(found, gw.evaluate(pool, genomes), atol=1e-6)
-        times.append(elapsed)
-    return genomes[..., 0].size / min(times)
+        yield once
 
 
 def measure(device: Device) -> None:
@@ -71,8 +70,9 @@ def measure(device: Device) -> None:
             genomes = gw.pack(np.random.default_rng(0).integers(0, 2, (len(pool), 50, bits), np.uint8))
             with device.active():
                 evaluate = finished(device, partial(gw.evaluate, pool, device.xp.asarray(genomes), device=device))
-            ours = genomes[..., 0].size / seconds(evaluate, 30)
-            peer = _jax_rate(device, generator.family, pool, genomes) if has_jax(device) else None
+            peers = _jax_calls(device, generator.family, pool, genomes) if has_jax(device) else []
+            ours, *theirs = (genomes[..., 0].size / each for each in side_by_side([evaluate, *peers], 7, 2))
+            peer = max(theirs, default=None)
             rows.append(
                 [generator.family, f"{bits:,}", millions(ours), millions(peer), f"{ours / peer:.1f}x" if peer else "–"]
             )

@@ -11,22 +11,20 @@ from typing import Any
 import jax
 import numpy as np
 
-from benchmarks.timing import seconds
 from gpu_walsh.devices import Device
 
 jax.config.update("jax_enable_x64", True)
 
 
-def race(
+def prepare(
     device: Device,
     program: Callable[..., Any],
     fixed: list[np.ndarray],
     chunk: int,
     counts: np.ndarray | None = None,
     padded: tuple[np.ndarray, ...] = (),
-    repeats: int = 3,
-) -> tuple[float, list[np.ndarray]]:
-    """The seconds for program(*fixed[i], *padded[i, :counts[i]]) over all i, once compiled, and its outputs."""
+) -> tuple[Callable[[], object], list[np.ndarray]]:
+    """A call that runs program(*fixed[i], *padded[i, :counts[i]]) for all i, already compiled, and its outputs."""
     on_cpu = device.name == "cpu"
     target = jax.devices("cpu")[0] if on_cpu else jax.devices("gpu")[int(device.name.partition(":")[2])]
     order = np.arange(len(fixed[0])) if counts is None else np.argsort(counts, kind="stable")
@@ -35,11 +33,9 @@ def race(
     for rows in np.array_split(order, pieces):
         width = 0 if counts is None else -(-counts[rows].max() // 16) * 16
         calls.append(jax.device_put([each[rows] for each in fixed] + [each[rows, :width] for each in padded], target))
-    compiled, outputs = jax.jit(jax.vmap(program)), []
-    with ThreadPoolExecutor(device.workers) as threads:
+    compiled, threads = jax.jit(jax.vmap(program)), ThreadPoolExecutor(device.workers)
 
-        def once() -> None:
-            outputs[:] = threads.map(lambda arguments: jax.block_until_ready(compiled(*arguments)), calls)
+    def once() -> list[Any]:
+        return list(threads.map(lambda arguments: jax.block_until_ready(compiled(*arguments)), calls))
 
-        elapsed = seconds(once, repeats, patience=4)
-    return elapsed, [np.concatenate(parts)[np.argsort(order)] for parts in zip(*outputs, strict=True)]
+    return once, [np.concatenate(parts)[np.argsort(order)] for parts in zip(*once(), strict=True)]

@@ -8,7 +8,8 @@ import numpy as np
 from evosax.algorithms import SimpleGA
 
 import gpu_walsh as gw
-from benchmarks.jax_runner import race
+from benchmarks.jax_runner import prepare
+from benchmarks.timing import seconds
 from benchmarks.workload import BITS, CROSSOVER, EVALUATIONS, GENERATIONS, MUTATION, SIZE, Workload
 from gpu_walsh.devices import Device
 
@@ -51,7 +52,8 @@ def rate(device: Device) -> float:
     halves = [part.astype(np.int32) for part in np.divmod(work.masks, np.uint64(2 ** (BITS // 2)))[::-1]]
     jax.config.update("jax_enable_x64", False)  # Its state is in single precision.
     try:
-        elapsed, (strings, best) = race(device, _run, [np.arange(len(work.pool)), *halves, work.weights], 64)
+        once, (strings, best) = prepare(device, _run, [np.arange(len(work.pool)), *halves, work.weights], 64)
+        elapsed = seconds(once, patience=4)
     finally:
         jax.config.update("jax_enable_x64", True)
     work.check("evosax", gw.pack(strings), best)

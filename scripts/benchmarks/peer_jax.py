@@ -3,6 +3,7 @@
 It takes shortcuts that gpu-walsh does not: at most six flips a genome, and single-precision ranking.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from benchmarks.jax_runner import race
-from benchmarks.workload import BITS, CROSSOVER, EVALUATIONS, GENERATIONS, MUTATION, SIZE, Workload
+from benchmarks.jax_runner import prepare
+from benchmarks.workload import BITS, CROSSOVER, GENERATIONS, MUTATION, SIZE, Workload
 from gpu_walsh.devices import Device
 
 WORD, PAIRS = np.uint64, SIZE // 2
@@ -86,23 +87,21 @@ def _run(ranking: str | None, seed: Array, masks: Array, weights: Array) -> tupl
     return genomes[fitness.argmin()], fitness.min()
 
 
-def evaluator_rate(device: Device, work: Workload, genomes: np.ndarray) -> float:
-    elapsed, (found,) = race(
-        device, lambda *a: (values(*a),), [genomes], 2048, work.counts, (work.masks, work.weights), 100
-    )
+def evaluators(device: Device, work: Workload, genomes: np.ndarray) -> list[Callable[[], object]]:
+    once, (found,) = prepare(device, lambda *a: (values(*a),), [genomes], 2048, work.counts, (work.masks, work.weights))
     work.check("JAX", genomes, found)
-    return genomes.size / elapsed
+    return [once]
 
 
-def algorithm_rate(device: Device, work: Workload, name: str) -> float:
-    """On a GPU, VGA gets the fastest of the three rankings."""
+def algorithms(device: Device, work: Workload, name: str) -> list[Callable[[], object]]:
+    """On a GPU, VGA has three ways of ranking, and the fastest counts."""
     rankings: list[str | None] = (
         [None] if name == "TGA" else ["top_k", "argsort", "count"][: 1 if device.name == "cpu" else 3]
     )
-    times = []
+    calls = []
     for ranking in rankings:
         seeds = np.arange(len(work.pool), dtype=WORD)
-        elapsed, outputs = race(device, partial(_run, ranking), [seeds], 512, work.counts, (work.masks, work.weights))
+        once, outputs = prepare(device, partial(_run, ranking), [seeds], 512, work.counts, (work.masks, work.weights))
         work.check("JAX", *outputs)
-        times.append(elapsed)
-    return len(work.pool) * EVALUATIONS / min(times)
+        calls.append(once)
+    return calls

@@ -8,10 +8,12 @@ import numpy as np
 
 import gpu_walsh as gw
 from benchmarks.limits import terms_per_second
-from benchmarks.timing import finished, has_jax, millions, seconds, table
+from benchmarks.timing import finished, has_jax, millions, side_by_side, table
 from benchmarks.workload import BITS, EVALUATIONS, SIZE, Workload
 from gpu_walsh import algorithms
 from gpu_walsh.devices import Device
+
+NAMES = ("VGA", "TGA", "CGA", "SGA", "EGA", "RHC", "Random")
 
 
 def measure(device: Device) -> None:
@@ -34,15 +36,20 @@ def measure(device: Device) -> None:
         genomes = np.random.default_rng(0).integers(0, 2**BITS, (len(each.pool), SIZE), dtype=np.uint64)
         with device.active():
             evaluate = finished(device, partial(gw.evaluate, each.pool, device.xp.asarray(genomes), device=device))
-        ours = genomes.size / seconds(evaluate, 200)
-        add(f"Evaluator, {len(each.pool):,} functions", ours, jax and jax.evaluator_rate(device, each, genomes))
-    rates = {}
-    for name in ("VGA", "TGA", "CGA", "SGA", "EGA", "RHC", "Random"):
-        run = partial(gw.run, getattr(algorithms, name)(), work.pool, EVALUATIONS, device=device, target=None)
-        rates[name] = len(work.pool) * EVALUATIONS / seconds(run, 5, patience=4)
-        peer = jax.algorithm_rate(device, work, name) if jax and name in ("VGA", "TGA") else None
-        add(name, rates[name], peer, f"{rates[name] / rates['VGA']:.0%}")
+        ours, *theirs = side_by_side([evaluate, *(jax.evaluators(device, each, genomes) if jax else [])], 40, 15)
+        peer = genomes.size / min(theirs) if theirs else None
+        add(f"Evaluator, {len(each.pool):,} functions", genomes.size / ours, peer)
+    calls = [
+        (name, "ours", partial(gw.run, getattr(algorithms, name)(), work.pool, EVALUATIONS, device=device, target=None))
+        for name in NAMES
+    ]
+    calls += [(name, "JAX", call) for name in NAMES[:2] if jax for call in jax.algorithms(device, work, name)]
+    rates: dict[tuple[str, str], float] = {}
+    for (name, side, _), elapsed in zip(calls, side_by_side([call for *_, call in calls], 5, 1), strict=True):
+        rates[name, side] = max(rates.get((name, side), 0), len(work.pool) * EVALUATIONS / elapsed)
+    for name in NAMES:
+        add(name, rates[name, "ours"], rates.get((name, "JAX")), f"{rates[name, 'ours'] / rates['VGA', 'ours']:.0%}")
     for name, rate in others.items():
-        add(f"TGA, against {name}", rates["TGA"], rate)
+        add(f"TGA, against {name}", rates["TGA", "ours"], rate)
     title = f"M evaluations/s on {len(work.pool):,} functions. The peer is JAX; the limit is {millions(limit)}"
     table(title, ["", "gpu-walsh", "Peer", "Ratio", "Of VGA", "Of the limit"], rows)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +26,12 @@ def seconds(work: Callable[[], object], repeats: int = 3, patience: float = 1.0)
         work()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+def side_by_side(works: Sequence[Callable[[], object]], rounds: int, repeats: int) -> list[float]:
+    """Each one's median seconds. They take turns, so that a busy spell on a shared machine slows them all."""
+    times = [[seconds(work, repeats) for work in works] for _ in range(rounds)]
+    return [statistics.median(own) for own in zip(*times, strict=True)]
 
 
 def finished(device: Device, work: Callable[[], object]) -> Callable[[], None]:
