@@ -23,7 +23,11 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
     const int words = ONE_WORD ? 1 : f.words, stride = ONE_WORD ? 1 : f.mask_words, terms = f.terms, bits = f.bits;
     Bits planes[8];  // Byte k of value l of planes[b] is byte b of a word of genome 8k + l.
     for (int w = 0; w < words; w++) {
-        unrolled<8>([&](int k) { planes[k] = k < PACKS ? (Bits)pack_of(tile.words + 64 * w, k) : Bits{}; });
+        Pack packs[8] = {};
+        if (ONE_WORD && tile.stride == 1) tile.read<PACKS, PACKS - 1>(packs, 1, 0);
+        else if (ONE_WORD && tile.stride == 2) tile.read<PACKS, PACKS - 1>(packs, 2, 0);
+        else unrolled<PACKS>([&](int k) { packs[k] = pack_of(tile.words + 64 * w, k); });
+        unrolled<8>([&](int k) { planes[k] = (Bits)packs[k]; });
         exchange_bytes(planes);
         if (!ONE_WORD) unrolled<8>([&](int b) { pack_of(tile.literals + 64 * w, b) = (Pack)planes[b]; });
     }

@@ -9,7 +9,7 @@
 template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
     i64 total = 0;
     Pack low[PACKS];
-    unrolled<PACKS>([&](int k) { low[k] = pack_of(tile.words, k); });
+    tile.read<PACKS>(low, tile.stride, 0);
     if constexpr (LANES > 1 && ONE_WORD) {  // A warp fetches 32 terms at once, and does not wait for memory at each.
         struct alignas(16) Term { i64 mask, weight; };
         Term* terms = (Term*)tile.hits;
@@ -49,21 +49,16 @@ template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) 
     unrolled<PACKS>([&](int k) { pack_of(sums, k) = common - (sum[k] + sum[k]); });
 }
 
-// Fills tile.sums for up to 64 genomes that lie `words` apart.
-BULKY void evaluate_tile(const Function& f, const Tile& tile, const u64* genomes, int count, int words) {
+// Fills tile.sums.
+BULKY void evaluate_tile(const Function& f, const Tile& tile) {
     barrier();
-    by_width(words, [&](int words) {
-        ROLLED for (int w = 0; w < lesser(words, f.words); w++)
-            unrolled<64 / BREADTH>([&](int k) {
-                int i = k * BREADTH + lane();
-                pack_of(tile.words + 64 * w, k) = load_column(genomes + i * words, words, w, count - i);
-            });
-    });
-    if (f.terms) with_packs(count, [&](auto packs) INLINED { sum_terms<decltype(packs)::value>(f, tile); });
+    // Dense terms on narrow genomes read them where they lie.
+    if (f.factors || f.mask_words > 1 || tile.stride > 2) tile.stage(f.words);
+    if (f.terms) with_packs(tile.count, [&](auto packs) INLINED { sum_terms<decltype(packs)::value>(f, tile); });
     else fill(tile.sums, f.constant, 64);
 #ifndef DENSE_ONLY
-    if (f.factors && f.kind == TABLE) add_tables(f, tile, count);
-    else if (f.factors) add_sparse(f, tile, count);
+    if (f.factors && f.kind == TABLE) add_tables(f, tile);
+    else if (f.factors) add_sparse(f, tile);
 #endif
 }
 
@@ -86,7 +81,7 @@ KERNEL values(
     double reciprocal = 1 / scale;
     for (int first = 0; first < n; first += 64) {
         int count = lesser(64, n - first);
-        evaluate_tile(f, Tile{staged, literals, hits, sums}, genomes + (i64)first * words, count, words);
+        evaluate_tile(f, Tile{genomes + (i64)first * words, count, words, staged, literals, hits, sums});
         // Adding 0 turns −0 into 0.
         PACKED(i, count) {
             Reals sum = convert<Reals>(load(sums + i, PACK));
@@ -116,7 +111,7 @@ KERNEL evaluate(
     while (first < rows && tally.open()) {
         int count = lesser((i64)lesser(64, rows - first), tally.limit - tally.spent);
         const u64* tile = genomes + first * words;
-        evaluate_tile(f, Tile{staged, literals, hits, sums}, tile, count, words);
+        evaluate_tile(f, Tile{tile, count, words, staged, literals, hits, sums});
         Pack least = spread(WORST);
         PACKED(i, count) {
             store(fitness + first + i, load(sums + i, PACK), count - i);

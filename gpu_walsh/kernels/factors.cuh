@@ -59,7 +59,7 @@ template <int PACKS> INLINE void add_hits(const Tile& tile, const i64* weights, 
 }
 
 // A term adds its weight, less twice that where it is odd. A clause adds its weight where it fails.
-BULKY void add_sparse(Function f, Tile tile, int genomes) {
+BULKY void add_sparse(Function f, Tile tile) {
     find_literals(f, tile);
     i64 scale = f.kind == PARITY ? -2 : 1;
     Pack total = {};
@@ -73,15 +73,15 @@ BULKY void add_sparse(Function f, Tile tile, int genomes) {
         }
         find_hits(f, tile, first, count);
         if (vote(any_set(differences)))
-            with_packs(genomes, [&](auto packs) INLINED { add_hits<decltype(packs)::value>(tile, weights, count, scale); });
+            with_packs(tile.count, [&](auto packs) INLINED { add_hits<decltype(packs)::value>(tile, weights, count, scale); });
         else {  // Equal weights need only a count.
             transpose(tile.hits, tile.hits);
             i64 amount = scale * weights[0];
-            EACH(i, (genomes + 7) & ~7) tile.sums[i] += (i64)popcount(tile.hits[i]) * amount;
+            EACH(i, (tile.count + 7) & ~7) tile.sums[i] += (i64)popcount(tile.hits[i]) * amount;
         }
     }
     i64 common = f.kind == PARITY ? sum_of(total) : 0;
-    PACKED(i, genomes) store(tile.sums + i, load(tile.sums + i, PACK) + common, PACK);
+    PACKED(i, tile.count) store(tile.sums + i, load(tile.sums + i, PACK) + common, PACK);
 }
 
 #ifdef WIDE_PACKS
@@ -141,9 +141,9 @@ template <int PACKS> INLINE void add_tables(const Function& f, const Tile& tile)
     unrolled<PACKS>([&](int k) { pack_of(tile.sums, k) += sum[k]; });
 }
 
-BULKY void add_tables(Function f, Tile tile, int genomes) {
+BULKY void add_tables(Function f, Tile tile) {
 #ifdef WIDE_PACKS
     find_literals(f, tile);
 #endif
-    with_packs(genomes, [&](auto packs) INLINED { add_tables<decltype(packs)::value>(f, tile); });
+    with_packs(tile.count, [&](auto packs) INLINED { add_tables<decltype(packs)::value>(f, tile); });
 }
