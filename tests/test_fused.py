@@ -2,7 +2,9 @@
 
 import copy
 import functools
+import gc
 import tracemalloc
+import weakref
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 
@@ -179,6 +181,24 @@ def test_a_long_step_holds_few_arrays_at_once():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40 * 20_000 * 8
+
+
+def test_a_finished_batch_is_freed_without_the_garbage_collector():
+    logs = []
+
+    class Watched(EGA):
+        step = EGA.step
+
+        def start(self, batch):
+            logs.append(weakref.ref(batch.log))
+            return super().start(batch)
+
+    gc.disable()
+    try:
+        gw.run(Watched(), gw.random_pool(3), 500, device="cpu")
+        assert [log() for log in logs] == [None]
+    finally:
+        gc.enable()
 
 
 def test_a_long_replay_can_be_interrupted():

@@ -3,7 +3,6 @@
 import copy
 import math
 from dataclasses import dataclass, fields, is_dataclass
-from types import SimpleNamespace
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -61,21 +60,20 @@ class Recording:
 
 
 class _Recorder:
-    """What operators ask of a device."""
+    """What operators ask of a device and of its `xp`."""
 
     def __init__(self, device: Device, runs: int) -> None:
         self.name, self._device, self._runs = device.name, device, runs
-        self.xp = SimpleNamespace(empty=self._empty, ascontiguousarray=self._contiguous)
         self.calls: list[Call] = []
         self.made: list[Blank] = []
 
-    def _empty(self, shape: tuple[int, ...], dtype: Any) -> Blank:
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Blank:
         if shape[0] != self._runs:
             raise TypeError("A recorded array needs a row for each run.")
         self.made.append(Blank(shape, dtype))
         return self.made[-1]
 
-    def _contiguous(self, array: Blank, dtype: Any = None) -> Blank:
+    def ascontiguousarray(self, array: Blank, dtype: Any = None) -> Blank:
         if type(array) is not Blank or (dtype is not None and array.dtype != dtype):
             raise TypeError("A conversion cannot be recorded.")
         return array
@@ -90,7 +88,7 @@ class _Recorder:
 def record(algorithm: Any, batch: Batch, state: Any) -> Recording | None:
     """None if the step does more than call operators, or gives a state of another form than it was given."""
     recorder, rehearsal = _Recorder(batch.device, batch.runs), copy.copy(batch)
-    vars(rehearsal).update(device=recorder, xp=recorder.xp, books=None, stream=0)
+    vars(rehearsal).update(device=recorder, xp=recorder, books=None, stream=0)
     given = map_arrays(state, lambda array: Blank(array.shape, array.dtype))
     before = arrays_in(given)
     try:

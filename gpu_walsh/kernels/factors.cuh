@@ -73,7 +73,9 @@ BULKY void add_sparse(Function f, Tile tile) {
         }
         find_hits(f, tile, first, count);
         if (vote(any_set(differences)))
-            with_packs(tile.count, [&](auto packs) INLINED { add_hits<decltype(packs)::value>(tile, weights, count, scale); });
+            with_packs(tile.count, [&](auto packs) INLINED {
+                add_hits<decltype(packs)::value>(tile, weights, count, scale);
+            });
         else {  // Equal weights need only a count.
             transpose(tile.hits, tile.hits);
             i64 amount = scale * weights[0];
