@@ -18,8 +18,8 @@ INLINE Pack shift_down(Bits bits, int count) {
     return (Pack)(bits >> count);
 }
 
-// Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
-template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
+// Adds each weight to the genomes on which its mask has odd parity.
+template <int PACKS, bool ONE_WORD> INLINE void add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
     const int words = ONE_WORD ? 1 : f.words, stride = ONE_WORD ? 1 : f.mask_words, terms = f.terms, bits = f.bits;
     Bits planes[8];  // Byte k of value l of planes[b] is byte b of a word of genome 8k + l.
     for (int w = 0; w < words; w++) {
@@ -31,15 +31,15 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
         exchange_bytes(planes);
         if (!ONE_WORD) unrolled<8>([&](int b) { pack_of(tile.literals + 64 * w, b) = (Pack)planes[b]; });
     }
-    Pack total = {};
     for (int first = 0; first < terms; first += 8) {
-        union { Pack all; i64 each[8]; } matrices, own;
-        total += own.all = load(f.weights + first, terms - first);
+        union { Pack all; i64 each[8]; } matrices, padded;
+        const i64* weights = f.weights + first;
+        if (terms - first < 8) padded.all = load(weights, terms - first), weights = padded.each;
         Bits odd = {};  // A byte for each genome, with a bit for each term.
         for (int w = 0; w < words; w++) {
             Pack masks = load_column(f.masks + (i64)first * stride, stride, w, terms - first);
             matrices.all = (Pack)transpose_bytes<true>((Bits)masks);
-            asm("" : "+m"(matrices), "+m"(own));  // Broadcasts from memory are free, and from a register they are not.
+            asm("" : "+m"(matrices));  // Broadcasts from memory are free, and from a register they are not.
             unrolled<8>([&](int b) {
                 Bits plane = ONE_WORD ? planes[b] : (Bits)pack_of(tile.literals + 64 * w, b);
                 if (b < 6 || bits > 48) odd ^= parities(plane, (Bits)spread(matrices.each[b]));
@@ -47,11 +47,10 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
         }
         unrolled<2>([&](int half) {
             if (half && terms - first <= 4) return;
-            Subsets subsets(own.each + 4 * half);
+            Subsets subsets(weights + 4 * half);
             unrolled<PACKS>([&](int k) { sum[k] += subsets[shift_down(odd >> 4 * half, 8 * k)]; });
         });
     }
-    return sum_of(total);
 }
 
 #endif

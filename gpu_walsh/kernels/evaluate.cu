@@ -5,9 +5,8 @@
 #include "ledger.cuh"
 
 #ifndef HAS_GFNI
-// Adds each weight to the genomes on which its mask has odd parity, and returns the sum of the weights.
-template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
-    i64 total = 0;
+// Adds each weight to the genomes on which its mask has odd parity.
+template <int PACKS, bool ONE_WORD> INLINE void add_odd_terms(Pack* sum, const Function& f, const Tile& tile) {
     Pack low[PACKS];
     tile.read<PACKS>(low, tile.stride, 0);
     if constexpr (LANES > 1 && ONE_WORD) {  // A warp fetches 32 terms at once, and does not wait for memory at each.
@@ -15,7 +14,6 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
         Term* terms = (Term*)tile.hits;
         TOGETHER(own, f.terms) {
             Term term = own < f.terms ? Term{(i64)f.masks[own], f.weights[own]} : Term{};
-            total += term.weight;
             barrier();
             terms[lane()] = term;
             barrier();
@@ -25,7 +23,6 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
                     unrolled<PACKS>([&](int k) { add_if_odd(sum[k], low[k] & next.mask, spread(next.weight)); });
                 });
         }
-        total = sum_lanes(total);
     } else
         ROLLED for (int t = 0; t < f.terms; t++) {
             const u64* mask = f.masks + (ONE_WORD ? t : (i64)t * f.mask_words);
@@ -33,20 +30,18 @@ template <int PACKS, bool ONE_WORD> INLINE i64 add_odd_terms(Pack* sum, const Fu
             unrolled<PACKS>([&](int k) { bits[k] = low[k] & (i64)mask[0]; });
             ROLLED for (int w = 1; !ONE_WORD && w < f.words; w++)
                 unrolled<PACKS>([&](int k) { bits[k] ^= pack_of(tile.words + 64 * w, k) & (i64)mask[w]; });
-            total += f.weights[t];
             unrolled<PACKS>([&](int k) { add_if_odd(sum[k], bits[k], spread(f.weights[t])); });
         }
-    return total;
 }
 #endif
 
 // Σ w·(−1)^parity(x & mask) = Σ w − 2·Σ (w where the parity is odd).
 template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) {
     Pack sum[PACKS] = {};
-    i64 total = f.mask_words == 1 ? add_odd_terms<PACKS, true>(sum, f, tile)
-                                  : add_odd_terms<PACKS, false>(sum, f, tile);
-    i64 *sums = tile.sums, common = f.constant + total;
-    unrolled<PACKS>([&](int k) { pack_of(sums, k) = common - (sum[k] + sum[k]); });
+    if (f.mask_words == 1) add_odd_terms<PACKS, true>(sum, f, tile);
+    else add_odd_terms<PACKS, false>(sum, f, tile);
+    i64 *sums = tile.sums, all_even = f.all_even;
+    unrolled<PACKS>([&](int k) { pack_of(sums, k) = all_even - (sum[k] + sum[k]); });
 }
 
 // Fills tile.sums.
@@ -55,7 +50,7 @@ BULKY void evaluate_tile(const Function& f, const Tile& tile) {
     // Dense terms on narrow genomes read them where they lie.
     if (f.factors || f.mask_words > 1 || tile.stride > 2) tile.stage(f.words);
     if (f.terms) with_packs(tile.count, [&](auto packs) INLINED { sum_terms<decltype(packs)::value>(f, tile); });
-    else fill(tile.sums, f.constant, 64);
+    else fill(tile.sums, f.all_even, 64);
 #ifndef DENSE_ONLY
     if (f.factors && f.kind == TABLE) add_tables(f, tile);
     else if (f.factors) add_sparse(f, tile);

@@ -7,7 +7,7 @@ enum Kind { PARITY, CLAUSE, TABLE };
 BUNDLE Problem {
     In<i32> bits;          // [functions]
     In<u8> kind;           // [functions]
-    In<i64> constant;      // [functions]
+    In<i64> all_even;      // [functions]
     In<i64> term_start;    // [function_ends]
     In<u64> masks;         // [terms, mask_words]
     In<i64> weights;       // [terms]
@@ -21,7 +21,7 @@ BUNDLE Problem {
 
 struct Function {
     int bits, words, kind, terms, factors, mask_words;
-    i64 constant;
+    i64 all_even;  // The constant plus the weights of the dense terms.
     const u64* masks;
     const i64 *weights, *link_start, *value_start, *values;
     const i32* links;
@@ -31,7 +31,7 @@ struct Function {
         bits = pool.bits[index];
         words = (bits + 63) / 64;
         kind = pool.kind[index];
-        constant = pool.constant[index];
+        all_even = pool.all_even[index];
         terms = pool.term_start[index + 1] - first_term;
         mask_words = pool.mask_words;
         masks = pool.masks + first_term * mask_words;

@@ -175,6 +175,11 @@ class Pool:
         return self.in_units(self.constant + np.where(self.kind == Kind.PARITY, 0, factors))
 
     @cached_property
+    def all_even(self) -> np.ndarray:
+        """The integer value where every dense term has even parity, factors aside. The evaluator starts from it."""
+        return self.constant + ragged.reduce(np.add, self.weights, self.term_start)
+
+    @cached_property
     def bound(self) -> np.ndarray:
         """The value with every term and factor at its best. No string beats it, and one that meets it is optimal."""
         least = ragged.reduce(np.minimum, self.values, self.value_start)
