@@ -25,7 +25,7 @@ from gpu_walsh.problems.pool import Pool
 
 _LOG_ROWS_PER_RUN = 24
 _MOST_IDLE_STEPS = 10_000
-_STRETCH = 0.02  # Seconds between readings of the books, at least, that the driver aims for.
+_STRETCH = 0.02  # The seconds of fused steps that are worth a reading of the books.
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
 _WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on the first paper's pool.
-_STEPS_A_LAUNCH = 16
+_STEPS_A_LAUNCH = 16  # A fused run costs Python about one step in this many.
 Progress = Callable[[float, int], None]
 """Told of each advance: how many runs' worth of work, and how many evaluations."""
 

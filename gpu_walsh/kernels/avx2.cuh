@@ -1,13 +1,5 @@
 // pack.cuh's primitives for AVX2.
 #pragma once
-#include "lanes.cuh"
-
-constexpr int PACK = 4;
-template <class T> struct Vector { typedef T Type __attribute__((vector_size(32))); };
-typedef Vector<i64>::Type Pack;
-typedef Vector<u64>::Type Bits;
-typedef Vector<double>::Type Reals;
-typedef Vector<u32>::Type Halves;
 
 INLINE Pack first_few(int count) { return Pack{0, 1, 2, 3} < count; }
 

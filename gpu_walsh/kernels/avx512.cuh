@@ -1,14 +1,6 @@
-// pack.cuh's primitives for AVX-512. They are written as assembly, since <immintrin.h> doubles the compile time.
+// pack.cuh's primitives for AVX-512. They are written as assembly, since <immintrin.h> is slow to compile.
 #pragma once
-#include "lanes.cuh"
 
-#define WIDE_PACKS
-constexpr int PACK = 8;
-template <class T> struct Vector { typedef T Type __attribute__((vector_size(64))); };
-typedef Vector<i64>::Type Pack;
-typedef Vector<u64>::Type Bits;
-typedef Vector<double>::Type Reals;
-typedef Vector<u32>::Type Halves;
 typedef i64 Loose __attribute__((vector_size(64), aligned(8), may_alias));
 
 // A bit for each of the values of a partial pack.

@@ -26,9 +26,11 @@ KERNEL walk(
     Out<u32> first_bits,    // scratch[64]
     u64 stream, int most_flips, int n, int words
 ) {
-    copy(genomes, starts, n * words);
-    copy(fitness, start_fitness, n);
-    if (trials <= 0) return;
+    if (trials <= 0) {
+        copy(genomes, starts, n * words);
+        copy(fitness, start_fitness, n);
+        return;
+    }
     Landscape landscape(problem, touches, function);
     Tally tally(ledger);
     Random random(key, stream);

@@ -58,19 +58,15 @@ template <int PACKS> INLINE void add_hits(const Tile& tile, const i64* weights, 
     unrolled<PACKS>([&](int k) { pack_of(tile.sums, k) += sum[k] * scale; });
 }
 
-// A term adds its weight, less twice that where it is odd. A clause adds its weight where it fails.
+// A term takes twice its weight from `all_even` where it is odd. A clause adds its weight where it fails.
 BULKY void add_sparse(Function f, Tile tile) {
     find_literals(f, tile);
     i64 scale = f.kind == PARITY ? -2 : 1;
-    Pack total = {};
     for (int first = 0; first < f.factors; first += 64) {
         int count = lesser(64, f.factors - first);
         const i64* weights = f.values + f.value_start[0] + first;
         Bits differences = {};
-        PACKED(j, count) {
-            total += load(weights + j, count - j);
-            differences |= (Bits)(load(weights + j, count - j, spread(weights[0])) ^ weights[0]);
-        }
+        PACKED(j, count) differences |= (Bits)(load(weights + j, count - j, spread(weights[0])) ^ weights[0]);
         find_hits(f, tile, first, count);
         if (vote(any_set(differences)))
             with_packs(tile.count, [&](auto packs) INLINED {
@@ -82,8 +78,6 @@ BULKY void add_sparse(Function f, Tile tile) {
             EACH(i, (tile.count + 7) & ~7) tile.sums[i] += (i64)popcount(tile.hits[i]) * amount;
         }
     }
-    i64 common = f.kind == PARITY ? sum_of(total) : 0;
-    PACKED(i, tile.count) store(tile.sums + i, load(tile.sums + i, PACK) + common, PACK);
 }
 
 #ifdef WIDE_PACKS

@@ -3,12 +3,27 @@
 #pragma once
 #include "lanes.cuh"
 
+#if !defined(__CUDACC__) && defined(__AVX2__)
+
+#if defined(__AVX512DQ__) && defined(__AVX512BW__)
+#define WIDE_PACKS
+constexpr int PACK = 8;
+#else
+constexpr int PACK = 4;
+#endif
+template <class T> struct Vector { typedef T Type __attribute__((vector_size(8 * PACK))); };
+typedef Vector<i64>::Type Pack;
+typedef Vector<u64>::Type Bits;
+typedef Vector<double>::Type Reals;
+typedef Vector<u32>::Type Halves;
 #define ODD_NIBBLES 0x0100000100010100, 0x0001010001000001  // A byte for each of 0..15: its parity.
 
-#if !defined(__CUDACC__) && defined(__AVX512DQ__) && defined(__AVX512BW__)
+#ifdef WIDE_PACKS
 #include "avx512.cuh"
-#elif !defined(__CUDACC__) && defined(__AVX2__)
+#else
 #include "avx2.cuh"
+#endif
+
 #else
 
 // These plain forms define the primitives.

@@ -21,7 +21,7 @@ BUNDLE Problem {
 
 struct Function {
     int bits, words, kind, terms, factors, mask_words;
-    i64 all_even;  // The constant plus the weights of the dense terms.
+    i64 all_even;  // The constant plus the weights of all terms, dense and sparse.
     const u64* masks;
     const i64 *weights, *link_start, *value_start, *values;
     const i32* links;

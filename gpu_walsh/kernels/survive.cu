@@ -4,6 +4,9 @@
 constexpr int BLOCK = BREADTH >= 8 ? 64 : 32;
 constexpr i64 LAST = ~0ull >> 1;
 
+// A bit for each value of a pack that lies within its array.
+INLINE u32 present(int left) { return which_less(ramp(), spread(left)); }
+
 struct List {
     i64 *keys, *rows;
 
@@ -96,11 +99,10 @@ KERNEL best(
         return;
     }
     List list{keys, rows};
-    auto all = [](int left) { return which_less(ramp(), spread(left)); };
-    if (kept == 0) PACKED_TOGETHER(i, n) list.append(entrants, all(n - i), load(parent_fitness + i, n - i), i);
+    if (kept == 0) PACKED_TOGETHER(i, n) list.append(entrants, present(n - i), load(parent_fitness + i, n - i), i);
     PACKED_TOGETHER(i, m) {
         Pack own = load(child_fitness + i, m - i, bar);
-        list.append(entrants, kept == size ? which_less(own, bar) : all(m - i), own, n + i);
+        list.append(entrants, kept == size ? which_less(own, bar) : present(m - i), own, n + i);
     }
     fill(open, 1, size);
     List sorted = sort(list, List{keys + room, rows + room}, entrants);
@@ -157,7 +159,7 @@ INLINE const i64* least_rows(const i64* values, i64 reverse, int n, int k, List 
     bar = max_lanes(bar);
     int passed = 0;
     PACKED_TOGETHER(i, n)
-        list.append(passed, which_less(ramp(), spread(n - i)) & ~which_less(spread(bar), keys(i)), keys(i), i);
+        list.append(passed, present(n - i) & ~which_less(spread(bar), keys(i)), keys(i), i);
     return sort(list, spare, passed).rows;
 }
 

@@ -176,8 +176,9 @@ class Pool:
 
     @cached_property
     def all_even(self) -> np.ndarray:
-        """The integer value where every dense term has even parity, factors aside. The evaluator starts from it."""
-        return self.constant + ragged.reduce(np.add, self.weights, self.term_start)
+        """The integer value where every term has even parity, clauses and tables aside. The evaluator starts here."""
+        sparse = ragged.reduce(np.add, self.values, self.value_start[self.factor_start]) * (self.kind == Kind.PARITY)
+        return self.constant + ragged.reduce(np.add, self.weights, self.term_start) + sparse
 
     @cached_property
     def bound(self) -> np.ndarray:
