@@ -26,6 +26,7 @@ class DSMGA2(Algorithm):
     """By default four times the genome's length, and at least 64."""
 
     two_edge: ClassVar[bool] = False
+    most_bits = ops.MAX_MODEL_BITS
 
     def footprint(self, bits: int) -> int:
         return max(8 * bits * bits, super().footprint(bits))  # The edges.

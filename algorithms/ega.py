@@ -44,3 +44,6 @@ class EGA(Algorithm):
         trials = ops.sometimes(batch, size, ops.clip(batch, marked, 0.05, 0.5))
         climbed = ops.walk(batch, ranked.first(1), trials)
         return ops.best(batch, size, ranked, ops.mark(batch, climbed, bits, count=trials))
+
+    def described(self) -> dict[str, object]:
+        return super().described() | {"elite": self.population if self.elite is None else self.elite}

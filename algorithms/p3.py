@@ -10,6 +10,8 @@ from gpu_walsh.operators import Algorithm, Batch, Pyramid
 class P3(Algorithm):
     """Climb from a uniform string, then mix it with each level in turn. A strict gain earns it the next level."""
 
+    most_bits = ops.MAX_MODEL_BITS
+
     def footprint(self, bits: int) -> int:
         return 4 * bits * bits  # The distances from which a tree is built.
 

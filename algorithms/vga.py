@@ -24,3 +24,6 @@ class VGA(Algorithm):
         children = ops.cross_annular(batch, ranked.genomes, self.crossover)  # Row i with row N−1−i.
         children = ops.mutate(batch, children, self.mutation)
         return ops.best(batch, self.population, ranked.first(self.elite), ops.evaluate(batch, children))
+
+    def described(self) -> dict[str, object]:
+        return super().described() | {"elite": self.population if self.elite is None else self.elite}

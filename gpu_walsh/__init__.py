@@ -7,8 +7,7 @@ if TYPE_CHECKING:
     from gpu_walsh.engine.black_box import Finished as Finished
     from gpu_walsh.engine.black_box import Objective as Objective
     from gpu_walsh.engine.evaluate import evaluate as evaluate
-    from gpu_walsh.engine.records import Runs as Runs
-    from gpu_walsh.engine.schedule import run as run
+    from gpu_walsh.engine.run import run as run
     from gpu_walsh.errors import InputError as InputError
     from gpu_walsh.formats.problem_files import read_pool as read_pool
     from gpu_walsh.formats.terms_file import write_terms as write_terms
@@ -16,8 +15,13 @@ if TYPE_CHECKING:
     from gpu_walsh.genomes import encode as encode
     from gpu_walsh.genomes import pack as pack
     from gpu_walsh.genomes import unpack as unpack
+    from gpu_walsh.jobs.reading import analyze as analyze
+    from gpu_walsh.jobs.running import characterize as characterize
+    from gpu_walsh.jobs.running import compare as compare
     from gpu_walsh.problems.pool import Pool as Pool
     from gpu_walsh.problems.walsh import random_pool as random_pool
+    from gpu_walsh.reports.report import Report as Report
+    from gpu_walsh.study.runs import Runs as Runs
 
 # Names are imported on first use, so that `gpu-walsh --help` and gpu_walsh.stats need none of the engine.
 _HOMES = {
@@ -25,7 +29,11 @@ _HOMES = {
     "InputError": "errors",
     "Objective": "engine.black_box",
     "Pool": "problems.pool",
-    "Runs": "engine.records",
+    "Report": "reports.report",
+    "Runs": "study.runs",
+    "analyze": "jobs.reading",
+    "characterize": "jobs.running",
+    "compare": "jobs.running",
     "decode": "genomes",
     "encode": "genomes",
     "evaluate": "engine.evaluate",
@@ -33,7 +41,7 @@ _HOMES = {
     "random_pool": "problems.walsh",
     "read_pool": "formats.problem_files",
     "write_terms": "formats.terms_file",
-    "run": "engine.schedule",
+    "run": "engine.run",
     "unpack": "genomes",
 }
 __all__ = list(_HOMES)

@@ -1,6 +1,8 @@
 """The error for input that the user can mend, and the checks that raise it."""
 
+import difflib
 import math
+from collections.abc import Iterable
 from numbers import Real
 
 
@@ -23,3 +25,14 @@ def real_number(name: str, value: object, least: float = -math.inf, most: float 
         bounds = f" from {least:g} to {most:g}" if math.isfinite(least) else ""
         raise InputError(f"{name} must be a finite number{bounds}, not {value!r}.")
     return number
+
+
+class Notice(UserWarning):
+    """Something that the user should know, and that stops nothing. The command prints it as a plain line."""
+
+
+def suggestion(word: str, options: Iterable[str]) -> str:
+    known = sorted(options)
+    if close := difflib.get_close_matches(word, known, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Choose from: {', '.join(known)}." if known else "It has none."

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from gpu_walsh.stats.intervals import Estimate, mean_estimate, quantile_estimate, sample_of, tail
+from gpu_walsh.stats.intervals import Estimate, quantile_estimate, sample_of, tail
+from gpu_walsh.stats.means import mean_estimate, student_estimate
 
 SAMPLE_SIZE = 36  # T1
 FIRST_SAMPLES = 50  # Step 6
@@ -67,10 +68,10 @@ def characterize(
     passed = next((count for count in range(FIRST_SAMPLES, available + 1) if looks_normal(means[:count])), None)
     means = means[:passed]
 
-    overall = mean = mean_estimate(values, confidence_level=confidence_level)
+    overall = mean = mean_estimate(values, bounds=None, confidence_level=confidence_level)
     sigma = bound = None
     if len(means) > 1:
-        mean = mean_estimate(means, confidence_level=confidence_level)
+        mean = student_estimate(means, confidence_level)
         deviation, outside = float(means.std(ddof=1)), tail(confidence_level)
         # Heavy tails make the deviation less certain, and skew ties it to the mean. Both are 0 for normal data.
         skew, kurtosis = _shape_of_means(values)
@@ -84,8 +85,7 @@ def characterize(
         bound = Estimate(value, value - below, value + above)
 
     def in_own_direction(estimate: Estimate) -> Estimate:
-        ends = [None if end is None else sign * end + 0.0 for end in (estimate.low, estimate.high)]
-        return Estimate(sign * estimate.value + 0.0, *ends[::sign])
+        return estimate.negated() if maximize else estimate
 
     return Characterization(
         mean=in_own_direction(mean),

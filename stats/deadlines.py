@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from gpu_walsh.stats.intervals import Estimate, sample_of, share_estimate
 from gpu_walsh.stats.outcomes import Outcomes
 from gpu_walsh.stats.paired import compare_paired
+from gpu_walsh.stats.units import few_instances, instance_means, sign_test
 
 REQUIREMENTS = {"loose": 1.0, "moderate": 0.5, "strict": 0.0}
 """How many deviations of slack each preset gives, on the deadline and on the baseline alike."""
@@ -45,33 +47,66 @@ def attainment(outcomes: Outcomes, deadline: ArrayLike, *, confidence_level: flo
     return share_estimate(scaled.totals(successes)[seen] * scale, trials[seen] * scale, confidence_level)
 
 
+@dataclass(frozen=True)
+class Likelier:
+    """Two algorithms' chances of success, on the instances that both ran."""
+
+    chance_a: float
+    chance_b: float
+    instances: int
+    p_value: float
+    usual_p_value: float
+    """For the weaker claim that one side is likelier on most instances."""
+
+
+def _exact_test(a: np.ndarray, b: np.ndarray, instance: np.ndarray) -> float:
+    """Fisher's test, summed over instances: given each one's successes, how unusual is a's part of them?"""
+    law, lowest = np.ones(1), 0
+    for name in np.unique(instance):
+        own = instance == name
+        runs, successes = int(own.sum()), int(a[own].sum() + b[own].sum())
+        parts = np.arange(max(0, successes - runs), min(runs, successes) + 1)
+        logs = -special.gammaln(1 + np.stack([parts, runs - parts, successes - parts, runs - successes + parts])).sum(
+            axis=0
+        )
+        likely = logs > logs.max() - 120
+        law, lowest = np.convolve(law, special.softmax(logs[likely])), lowest + int(parts[likely][0])
+    seen = int(a.sum()) - lowest
+    return min(1.0, float(law[law <= law[seen] * (1 + 1e-7)].sum())) if 0 <= seen < len(law) else 0.0
+
+
+def compare_attainment(a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline_b: ArrayLike) -> Likelier | None:
+    """Which is likelier to succeed by the deadline, paired by instance.
+
+    With repeats on under ten instances, it speaks of those alone. None where a run was cut off before its
+    deadline, or no instance is shared.
+    """
+    met = []
+    for own, deadline, other in ((a, deadline_a, b), (b, deadline_b, a)):
+        used, due = own.matching(other), np.asarray(deadline)
+        if not used.any() or (used & own.censored & (own.evaluations < due)).any():
+            return None
+        order = np.flatnonzero(used)[np.argsort(own.instance[used], kind="stable")]
+        met.append((own.solved & (own.evaluations <= due))[order])
+    names, instance = np.unique(own.instance[order], return_inverse=True)
+    if few_instances(instance):
+        p_value = _exact_test(met[0], met[1], instance)
+        return Likelier(float(met[0].mean()), float(met[1].mean()), len(names), p_value, p_value)
+    first, second = (instance_means(instance, each, len(names)) for each in met)
+    if len(names) == len(instance):  # McNemar's test.
+        p_value = usual = sign_test(int((first > second).sum()), int((first < second).sum()))
+    else:
+        (pair,) = compare_paired({"a": first, "b": second}, bounds=(0, 1))
+        p_value, usual = pair.p_value, pair.usual_p_value
+    return Likelier(float(first.mean()), float(second.mean()), len(names), p_value, usual)
+
+
 def attainment_test(
     a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline_b: ArrayLike
 ) -> tuple[float, float] | None:
-    """How much likelier a is than b to succeed by the deadline, and the p-value, paired by instance.
-
-    On a single instance it is Fisher's test, and speaks of that instance alone. None where a run was cut off
-    before its deadline, or no instance is shared.
-    """
-    sides = ((a, deadline_a, b), (b, deadline_b, a))
-    if any((own.censored & (own.evaluations < np.asarray(due))).any() for own, due, _ in sides):
-        return None
-    met = [own.solved & (own.evaluations <= np.asarray(due)) for own, due, _ in sides]
-    if len(np.union1d(a.counts[0], b.counts[0])) == 1:
-        from scipy.stats import fisher_exact  # Slow to import.
-
-        return float(met[0].mean() - met[1].mean()), float(
-            fisher_exact([[each.sum(), (~each).sum()] for each in met]).pvalue
-        )
-    shares = []
-    for (own, _, other), each in zip(sides, met, strict=True):
-        used = own.matching(other)
-        if not used.any():
-            return None
-        instance = np.unique(own.instance[used], return_inverse=True)[1]
-        shares.append(np.bincount(instance, each[used]) / np.bincount(instance))
-    (pair,) = compare_paired({"a": shares[0], "b": shares[1]})
-    return pair.difference.value, pair.p_value
+    """`compare_attainment` in short: how much likelier a is than b, and the p-value."""
+    found = compare_attainment(a, deadline_a, b, deadline_b)
+    return (found.chance_a - found.chance_b, found.p_value) if found else None
 
 
 def _moments(values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from gpu_walsh.stats.intervals import Estimate, effective_trials, ratio_estimate, share_estimate, tail
+from gpu_walsh.stats.costs import ert_estimate
+from gpu_walsh.stats.intervals import Estimate, effective_trials, share_estimate, tail
 from gpu_walsh.stats.outcomes import Outcomes
 
 
@@ -33,21 +34,21 @@ def _median(outcomes: Outcomes, confidence_level: float) -> Estimate | None:
     worth = effective_trials(successes, outcomes.totals(1), confidence_level)
     half = (special.ndtri(1 - tail(confidence_level)) * np.sqrt(worth) + 1) / (2 * worth)
     low, high = np.searchsorted(curve.distribution, [0.5 - half, 0.5 + half])
+    usual = outcomes.solved.all()  # Then an even number of runs gives the midpoint of the middle two.
     return Estimate(
-        float(curve.times[middle]),
+        float(np.median(outcomes.evaluations) if usual else curve.times[middle]),
         float(curve.times[low]) if half < 0.5 else None,
         float(curve.times[high]) if high < len(curve.times) else None,
     )
 
 
 def effort(outcomes: Outcomes, *, confidence_level: float = 0.95) -> Effort:
-    successes, spent = outcomes.totals(outcomes.solved), outcomes.totals(outcomes.evaluations)
-    ert = ratio_estimate(spent, successes, confidence_level) if successes.any() else None
+    ert = ert_estimate(outcomes, confidence_level)
     complete = bool(outcomes.solved.all())
     return Effort(
         runs=len(outcomes),
         solved=int(outcomes.solved.sum()),
-        success_rate=share_estimate(successes, outcomes.totals(1), confidence_level),
+        success_rate=share_estimate(outcomes.totals(outcomes.solved), outcomes.totals(1), confidence_level),
         ert=ert,
         median=_median(outcomes, confidence_level),
         mean=ert if complete else None,

@@ -6,9 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-_RESAMPLES = 999
-_BOOTSTRAPPED_UNITS = range(10, 2001)  # With fewer it is erratic, and with more it changes little.
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -21,6 +18,9 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         """For a positive factor."""
         return Estimate(self.value * factor, *(None if end is None else end * factor for end in (self.low, self.high)))
+
+    def negated(self) -> "Estimate":
+        return Estimate(0.0 - self.value, *(None if end is None else 0.0 - end for end in (self.high, self.low)))
 
 
 def sample_of(name: str, values: ArrayLike) -> np.ndarray:
@@ -44,13 +44,6 @@ def margin(deviations: np.ndarray, confidence_level: float) -> float | None:
         return None
     error = np.sqrt(np.square(deviations).sum() / (units * (units - 1)))
     return float(special.stdtrit(units - 1, 1 - tail(confidence_level)) * error)
-
-
-def mean_estimate(values: ArrayLike, *, confidence_level: float = 0.95) -> Estimate:
-    sample = sample_of("values", values)
-    mean = float(sample.mean())
-    half = margin(sample - mean, confidence_level)
-    return Estimate(mean) if half is None else Estimate(mean, mean - half, mean + half)
 
 
 def proportion_estimate(successes: float, trials: float, *, confidence_level: float = 0.95) -> Estimate:
@@ -84,48 +77,6 @@ def share_estimate(successes: np.ndarray, trials: np.ndarray, confidence_level: 
     )
     interval = proportion_estimate(share * worth, worth, confidence_level=confidence_level)
     return Estimate(share, interval.low, interval.high)
-
-
-def log_ratio_deviations(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    """Each unit's pull on log(Σ above / Σ below)."""
-    return above / above.mean(axis=-1, keepdims=True) - below / below.mean(axis=-1, keepdims=True)
-
-
-def _bootstrap_t(above: np.ndarray, below: np.ndarray, confidence_level: float) -> np.ndarray:
-    """The ends of the interval for the log ratio, as distances from its estimate; zeros where it does not apply."""
-    units = len(above)
-    if units not in _BOOTSTRAPPED_UNITS:
-        return np.zeros(2)
-    picks = np.random.default_rng(0).integers(units, size=(_RESAMPLES, units))
-    top, bottom = above[picks], below[picks]
-    if not (top.any(axis=1) & bottom.any(axis=1)).all():
-        return np.zeros(2)
-    errors = log_ratio_deviations(top, bottom).std(axis=1)
-    if errors.min() < 1e-9:
-        return np.zeros(2)
-    shifts = np.log(top.sum(axis=1) / bottom.sum(axis=1) * (below.sum() / above.sum()))
-    ends = np.quantile(shifts / errors, [1 - tail(confidence_level), tail(confidence_level)])
-    return -ends * log_ratio_deviations(above, below).std()
-
-
-def log_interval(value: float, down: float, up: float) -> Estimate:
-    """From distances on the log scale. An end a thousand times away says nothing, and is left out."""
-    return Estimate(value, *(value * float(np.exp(step)) if abs(step) < 7 else None for step in (down, up)))
-
-
-def ratio_estimate(above: np.ndarray, below: np.ndarray, confidence_level: float, repeats: float = 1) -> Estimate:
-    """Σ above / Σ below over independent units that hold `repeats` runs each.
-
-    The interval is the delta method's on the logarithm, widened to the bootstrap-t's: run lengths are skewed.
-    """
-    if not above.any():  # Nothing happened: the upper end is that of a Poisson count of 0 units.
-        return Estimate(0.0, 0.0, float(-np.log(tail(confidence_level)) * repeats / below.sum()))
-    ratio = float(above.sum() / below.sum())
-    half = margin(log_ratio_deviations(above, below), confidence_level)
-    if half is None:
-        return Estimate(ratio)
-    down, up = _bootstrap_t(above, below, confidence_level)
-    return log_interval(ratio, min(down, -half), max(up, half))
 
 
 def quantile_estimate(values: ArrayLike, share: float, *, confidence_level: float = 0.95) -> Estimate:

@@ -57,14 +57,24 @@ class Outcomes:
         return ~(self.solved | self.converged)
 
     @cached_property
+    def budget(self) -> float:
+        """The longest that a run went on before it was cut off; inf if none was."""
+        return float(self.evaluations[self.censored].max()) if self.censored.any() else np.inf
+
+    def take(self, runs: np.ndarray) -> "Outcomes":
+        """The runs where this mask is true."""
+        if runs.all():
+            return self
+        return Outcomes(self.evaluations[runs], self.solved[runs], self.instance[runs], self.converged[runs])
+
+    @cached_property
     def lower_bound(self) -> np.ndarray:
         """A solved run's evaluations, and for any other run a number of evaluations that would not have been enough.
 
         A converged run never succeeds. But where others were cut off it counts only as far as they went:
         else a late success of a rival with a larger budget would beat it, while the reverse could not be seen.
         """
-        cut_off = self.evaluations[self.censored].max() if self.censored.any() else np.inf
-        return np.where(self.converged, np.maximum(self.evaluations, cut_off), self.evaluations)
+        return np.where(self.converged, np.maximum(self.evaluations, self.budget), self.evaluations)
 
     @cached_property
     def _places(self) -> np.ndarray:
@@ -85,6 +95,11 @@ class Outcomes:
             return np.ones(len(self), bool)
         at = np.searchsorted(names, self.instance).clip(max=len(names) - 1)
         return (names[at] == self.instance) & (self._places < counts[at])
+
+    def matched(self, other: "Outcomes") -> "Outcomes | None":
+        """The runs that `matching` chooses. None where the two share no instance."""
+        chosen = self.matching(other)
+        return self.take(chosen) if chosen.any() else None
 
     @cached_property
     def unit(self) -> np.ndarray:

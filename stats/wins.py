@@ -10,6 +10,7 @@ from scipy import special
 
 from gpu_walsh.stats.intervals import Estimate, holm, proportion_estimate, tail
 from gpu_walsh.stats.outcomes import Outcomes
+from gpu_walsh.stats.units import sign_test
 
 POWER = 0.8
 LEAST_EDGE = 0.05
@@ -80,7 +81,7 @@ def _count(a: str, b: str, first: _Runs, second: _Runs, confidence_level: float)
     decided = int(np.count_nonzero(ahead + behind + first.equals(second)))
     undecided = int(np.count_nonzero(first.counts)) - decided
     rate = proportion_estimate(wins, wins + losses, confidence_level=confidence_level) if wins + losses else None
-    p = 1.0 if wins == losses else min(1.0, float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
+    p = sign_test(wins, losses)
     return WinRate(a, b, wins, losses, decided - wins - losses, undecided, rate, p, p, None, None)
 
 
@@ -124,22 +125,38 @@ def win_rate(a: Outcomes, b: Outcomes, *, confidence_level: float = 0.95) -> Win
     return win_rates({"a": a, "b": b}, confidence_level=confidence_level)[0]
 
 
-def first_on_one_instance(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
-    """Where all runs are on one instance: the share of decided pairs of runs that a wins, and Gehan's p-value.
-
-    It speaks of that instance alone. None where no pair is decided.
-    """
+def _gehan(a: Outcomes, b: Outcomes) -> tuple[int, int, float]:
+    """The pairs of runs that a surely wins, those that it surely loses, and the variance of their difference."""
     key, solved = _order([a, b]), np.concatenate([a.solved, b.solved])
     from_a = np.arange(len(key)) < len(a)
 
     def beaten(runs: np.ndarray | slice, by: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(key[solved & by]), key[runs])
 
-    ahead, behind = int(beaten(~from_a, from_a).sum()), int(beaten(from_a, ~from_a).sum())
-    if not ahead + behind:
-        return None
     count = len(key)
     scores = solved * (count - np.searchsorted(np.sort(key), key, "right")) - beaten(slice(None), solved)
     variance = len(a) * len(b) / (count * (count - 1)) * np.square(np.sort(scores), dtype=float).sum()
+    return int(beaten(~from_a, from_a).sum()), int(beaten(from_a, ~from_a).sum()), float(variance)
+
+
+def _first(groups: list[tuple[Outcomes, Outcomes]]) -> tuple[float, float] | None:
+    ahead, behind, variance = np.sum([(0, 0, 0.0), *sorted(_gehan(a, b) for a, b in groups)], axis=0)
+    if not ahead + behind:
+        return None
     by_normal = 2 * special.ndtr(-max(abs(ahead - behind) - 1, 0) / np.sqrt(variance))
-    return ahead / (ahead + behind), float(min(max(by_normal, 2 / special.comb(count, len(a))), 1))
+    least = 2 * math.prod(1 / special.comb(len(a) + len(b), len(a)) for a, b in groups)
+    return float(ahead / (ahead + behind)), float(min(max(by_normal, least), 1))
+
+
+def first_on_one_instance(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
+    """Where all runs are on one instance: the share of decided pairs of runs that a wins, and Gehan's p-value.
+
+    It speaks of that instance alone. None where no pair is decided.
+    """
+    return _first([(a, b)])
+
+
+def first_on_these_instances(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
+    """The same for a few instances with repeats. Runs meet only runs on their own instance."""
+    shared = np.intersect1d(a.counts[0], b.counts[0])
+    return _first([(a.take(a.instance == name), b.take(b.instance == name)) for name in shared])

@@ -7,8 +7,8 @@ import numpy as np
 
 import gpu_walsh as gw
 from gpu_walsh import algorithms as built_in
-from gpu_walsh.engine.records import ARRAYS
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap
+from gpu_walsh.study.runs import ARRAYS
 
 
 def mixed_terms(functions):

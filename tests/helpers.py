@@ -13,8 +13,11 @@ import gpu_walsh as gw
 from gpu_walsh import hashing
 from gpu_walsh.devices import get_device
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.engine.records import ARRAYS
 from gpu_walsh.engine.resident import Resident
+from gpu_walsh.study.runs import ARRAYS
+
+DATA = Path(__file__).parent / "data"
+CASES = DATA / "cases"
 
 
 def walsh(masks, weights, x):
@@ -85,3 +88,8 @@ def numbers(summary, *names):
     """Parts of a summary, without the problem's name and with rounding noise removed."""
     entries = {name: [{k: v for k, v in entry.items() if k != "problem"} for entry in summary[name]] for name in names}
     return json.loads(json.dumps(entries), parse_float=lambda text: float(f"{float(text):.9g}"))
+
+
+def contents(folder):
+    """Every file's bytes."""
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock"}

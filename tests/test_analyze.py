@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from helpers import numbers
 
 from gpu_walsh import InputError
-from gpu_walsh.formats.ioh_reader import read_ioh
+from gpu_walsh.formats.ioh.reader import read_ioh
 from gpu_walsh.formats.run_table import read_run_table
 
 FROM_A_TABLE = ("effort", "win_rate", "give_up")
@@ -46,7 +47,7 @@ def test_exports_give_the_same_numbers_as_the_run(command, more):
 
 def contents(tmp_path, text):
     (tmp_path / "runs.csv").write_bytes(text.encode() if isinstance(text, str) else text)
-    (study,), _ = read_run_table(tmp_path / "runs.csv")
+    (study,) = read_run_table(tmp_path / "runs.csv").studies
     return {
         label: (study.instances.name[t.instance].tolist(), t.evaluations.tolist(), t.solved.tolist(), t.best.tolist())
         for label, t in study.tables.items()
@@ -167,7 +168,7 @@ def real_logs(tmp_path):
 
 
 def test_logs_from_the_ioh_package(tmp_path, real_logs):
-    studies, _ = read_ioh([tmp_path / "logs"])
+    studies = read_ioh([tmp_path / "logs"]).studies
     assert [study.title for study in studies] == ["f1 Sphere, dimension 3", "f1 Sphere, dimension 5"]
     for study, values in zip(studies, real_logs.values(), strict=True):
         runs = study.traces["guess"]
@@ -178,12 +179,17 @@ def test_logs_from_the_ioh_package(tmp_path, real_logs):
             )
 
 
-@pytest.mark.parametrize(("suffix", "keep"), [(".dat", 0.5), (".dat", 0.93), (".dat", 0), (".json", 0.5)])
+@pytest.mark.parametrize(("suffix", "keep"), [(".dat", 0.5), (".dat", 0.7), (".dat", 0), (".json", 0.5)])
 def test_a_truncated_log_is_named_with_its_line(tmp_path, real_logs, suffix, keep):
     path = min((tmp_path / "logs").rglob(f"*{suffix}"))
     path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
-    with pytest.raises(InputError, match=rf"{path.name}, line \d+: .*cut off"):
-        read_ioh([tmp_path / "logs"])
+    try:
+        found = read_ioh([tmp_path / "logs"])
+        assert suffix == ".dat" and [study.title for study in found.studies] == ["f1 Sphere, dimension 5"]
+        (message,) = found.left_out
+    except InputError as error:
+        message = str(error)
+    assert re.search(rf"{path.name}, line \d+: .*cut off", message)
 
 
 def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
@@ -193,7 +199,7 @@ def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
         json.dumps(description | {"scenarios": [{"dimension": 2, "path": "f.dat", "runs": [run]}]})
     )
     (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 12.5")
-    assert read_ioh([tmp_path])[0][0].traces["a"].best == 12.5
+    assert read_ioh([tmp_path]).studies[0].traces["a"].best == 12.5
     (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 1")
     with pytest.raises(InputError, match=r"f\.dat, line 3: .*cut off"):
         read_ioh([tmp_path])

@@ -135,7 +135,7 @@ def test_gas_beat_random_search_on_nk(command):
 def test_p3_equals_fast_p3_and_beats_vga_on_traps(command):
     done = command("experiment=compare problem=trap problem.bits=50 algorithms=[p3,fast_p3,vga] budget=3e4", to="o")
     assert [entry["winner"] for entry in done.summary["win_rate"]] == [None, "fast_p3", "p3"]
-    assert "p3 is clearly faster than vga" in done.text and "p3 is indistinguishable from" in done.text
+    assert "p3 is clearly faster than vga" in done.text and "cannot tell whether fast_p3 or p3 is first" in done.text
 
 
 def test_each_optimum_is_labelled_and_a_beaten_one_is_reported(command):

@@ -45,7 +45,7 @@ def test_the_tutorial(tmp_path):
     with (tmp_path / "mine.py").open("a") as file:
         file.write("# edited\n")
     repeated = next(text for _, text in blocks("tutorial.md") if "sweep.dir" in text)
-    assert "differs in algorithms.mine.source" in shell(repeated.strip() + " || true", tmp_path)
+    assert "differs in algorithms.mine.source" in shell(repeated.strip() + " 2>&1 || true", tmp_path)
     assert json.loads((tmp_path / "sweep/0/summary.json").read_text())["regret"]
 
 

@@ -203,11 +203,13 @@ def test_a_finished_batch_is_freed_without_the_garbage_collector():
 
 def test_a_long_replay_can_be_interrupted():
     def interrupt():
-        raise CancelledError
+        if batch.spent.sum() > 100:
+            raise CancelledError
 
     batch = make_batch(2, 20)
+    state, batch.check = VGA().start(batch), interrupt
     with pytest.raises(CancelledError):
-        Stepper(VGA(), batch).advance(VGA().start(batch), 10**6, interrupt)
+        Stepper(VGA(), batch).advance(state, 10**6)
     assert 0 < batch.spent.sum() < 2 * 10**6
 
 

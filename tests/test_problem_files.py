@@ -103,7 +103,8 @@ def test_a_folder_holds_instances_of_different_sizes_in_natural_order(tmp_path):
         ".DS_Store": "\0",
     }.items():
         (tmp_path / name).write_text(content)
-    pool = gw.read_pool(tmp_path, "satisfiable")
+    with pytest.warns(UserWarning, match="no problem files: README"):
+        pool = gw.read_pool(tmp_path, "satisfiable")
     assert (pool.names.tolist(), pool.bits.tolist()) == (["f9.cnf", "f10.cnf"], [5, 100])
     assert pool.optimum_label.tolist() == ["stated"] * 2 and pool.optimum[1] == 1
     assert gw.read_pool(tmp_path / "f1*.cnf").names.tolist() == ["f10.cnf"]

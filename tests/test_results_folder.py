@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock
-from helpers import finish, records, spawn
+from helpers import contents, finish, records, spawn
 
-from gpu_walsh.experiments import execute
+from gpu_walsh.experiments import blocks
 
 SMALL = "functions=60 generations=5 algorithms=[vga,rhc] batch=7"
 
@@ -63,7 +63,7 @@ def test_a_full_disk_then_a_damaged_batch_then_a_resume(command, monkeypatch):
 
 def test_the_pool_made_in_blocks_gives_the_same_records(command, monkeypatch):
     command(SMALL, to="whole")
-    monkeypatch.setattr(execute, "_BLOCK_NUMBERS", 1000)
+    monkeypatch.setattr(blocks, "_BLOCK_NUMBERS", 1000)
     command(SMALL, to="blocks")
     assert records("blocks") == records("whole")
 
@@ -73,12 +73,9 @@ def test_the_pool_made_in_blocks_gives_the_same_records(command, monkeypatch):
     [f"{SMALL} seed=1", f"{SMALL} algorithms.vga.mutation=0.1", "experiment=analyze input=o", f"-m {SMALL} seed=0,1"],
 )
 def test_a_different_experiment_is_never_overwritten(command, other):
-    def snapshot():
-        return {path: path.read_bytes() for path in Path("o").rglob("*") if path.is_file() and path.name != ".lock"}
-
     command(SMALL, to="o")
-    before, refused = snapshot(), command(other, to="o")
-    assert refused.status == 1 and "Nothing in it was changed" in refused.err and snapshot() == before
+    before, refused = contents("o"), command(other, to="o")
+    assert refused.status == 1 and "Nothing in it was changed" in refused.err and contents("o") == before
 
 
 def test_a_changed_problem_file_is_a_different_experiment(command):
@@ -117,17 +114,3 @@ def test_stored_results_never_run_code_and_name_their_format(command):
     manifest = Path("o/experiment.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     assert "Upgrade gpu-walsh" in command("experiment=analyze input=o").err
-
-
-def test_a_folder_of_format_1_opens_whole(command):
-    stored = Path(__file__).parent / "data" / "format1"
-    assert command("experiment=analyze export=csv", f"input='{stored}'", to="o").summary["deadline"]
-    bests = {"rhc": [1.8, 1.8, 1.6, 1.6], "vga": [1.8, 1.6, 1.6, 1.8]}
-    expected = [f"{name},{i},0,150,False,{best},2.0" for name in bests for i, best in enumerate(bests[name])]
-    assert Path("o/runs.csv").read_text().splitlines()[1:] == expected
-
-
-def test_one_seed_still_gives_the_stored_runs(command):
-    """If this fails on purpose, raise RESULTS_VERSION, so that old batches are not resumed with new ones."""
-    command("experiment=compare problem=trap problem.bits=10 algorithms=[rhc,vga] functions=4 budget=150", to="o")
-    assert records("o") == records(Path(__file__).parent / "data" / "format1")

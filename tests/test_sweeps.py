@@ -85,7 +85,7 @@ def test_jobs_side_by_side_take_different_places(tmp_path):
 @pytest.mark.parametrize("visible", [None, "2,3", ""])
 def test_gpus_hidden_by_the_local_launcher_come_back(monkeypatch, visible):
     monkeypatch.setattr(os, "environ", {} if visible is None else {sharing.VISIBLE_GPUS: visible})
-    sharing.remember_gpus()
+    sharing.prepare_workers()
     os.environ[sharing.VISIBLE_GPUS] = ""
     sharing._restore_gpus()
     assert os.environ.get(sharing.VISIBLE_GPUS) == visible

@@ -9,3 +9,4 @@ hydra:
     cpus_per_task: 4
     mem_gb: 16
     timeout_min: 120
+    max_num_timeout: 100  # A job that runs out of time goes back in the queue, and resumes.

@@ -2,74 +2,55 @@
 
 import inspect
 import sys
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from gpu_walsh.command.messages import explain, suggestion, unknown_key
-from gpu_walsh.engine.algorithm import check_algorithm
-from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.experiments.plan import Plan, as_list
+from gpu_walsh.command.messages import explain, unknown_key
+from gpu_walsh.errors import InputError
 from gpu_walsh.formats.problem_files import Files
-from gpu_walsh.problems.pool import MAX_FUNCTIONS
-from gpu_walsh.reports.publish import EXPORTS
+from gpu_walsh.jobs.plan import Plan, plan
 
-_COMMON = {"experiment", "export", "figures", "problem", "algorithms", "functions", "repeats", "seed", "generations"}
-_COMMON |= {"budget", "device", "threads", "batch", "shard", "shards"}
-_QUESTIONS = {"target", "deadline", "baseline", "total_budget"}
+_PLACE = {"experiment", "export", "figures", "device", "threads", "batch"}
+_SIZES = {"functions", "repeats", "seed", "generations", "budget", "shard", "shards"}
+_COMMON = _PLACE | _SIZES | {"problem", "algorithms"}
+QUESTIONS = {"target", "deadline", "baseline", "total_budget"}
 KEYS = {
     "characterize": _COMMON,
-    "compare": _COMMON | _QUESTIONS | {"pilots"},
-    "analyze": _COMMON | _QUESTIONS | {"input"},
+    "compare": _COMMON | QUESTIONS | {"pilots"},
+    "analyze": _COMMON | QUESTIONS | {"input", "columns", "maximize"},
 }
 
 
-@dataclass(frozen=True)
-class Config:
-    values: dict[str, Any]
-    exports: list[str]
-    batch: int | None
+def checked_values(config: DictConfig) -> dict[str, Any]:
+    values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    if values.get("experiment") not in KEYS:
+        raise InputError(f"The key experiment must be one of {', '.join(KEYS)}. Set it in your experiment's YAML.")
+    for key in sorted(values.keys() - KEYS[values["experiment"]]):
+        raise InputError(unknown_key(key, KEYS[values["experiment"]]))
+    return dict(values)
 
-    @staticmethod
-    def of(config: DictConfig) -> "Config":
-        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        if values.get("experiment") not in KEYS:
-            raise InputError(f"The key experiment must be one of {', '.join(KEYS)}. Set it in your experiment's YAML.")
-        for key in sorted(values.keys() - KEYS[values["experiment"]]):
-            raise InputError(unknown_key(key, KEYS[values["experiment"]]))
-        exports = [str(each) for each in as_list(values["export"])]
-        for each in sorted(set(exports) - set(EXPORTS)):
-            raise InputError(f"There is no export called {each}. {suggestion(each, EXPORTS)}")
-        if "terms" in exports and values["experiment"] == "analyze":
-            raise InputError(
-                "export=terms writes a problem's functions, which an analysis does not have. Leave it out."
-            )
-        if values["figures"] not in (True, False, None):
-            raise InputError(f"figures must be true or false, not {values['figures']!r}.")
-        batch = None if values["batch"] is None else whole_number("batch", values["batch"], 1, MAX_FUNCTIONS)
-        return Config(values, exports, batch)
 
-    def plan(self) -> Plan:
-        # Last on the path, so that a user's stats.py or conf/ hides nothing that is installed.
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        group = self.values.get("algorithms") or {}
-        if not isinstance(group, dict):
-            raise InputError("Name algorithms as a list, as in algorithms=[vga,random].")
-        algorithms = {str(label): _build(f"algorithms.{label}", node) for label, node in group.items()}
-        for label, algorithm in algorithms.items():
-            check_algorithm(algorithm, label)
-        problem = self.values["problem"]
-        # A paper's problem, or files in its place.
-        if isinstance(problem, dict) and "path" in problem and "bits" in problem:
-            path, optimum = problem["path"], problem.get("optimum")
-            if path is not None:
-                return Plan.of(self.values, algorithms, Files(path, optimum))
-            problem = {key: value for key, value in problem.items() if key not in ("path", "optimum")}
-        return Plan.of(self.values, algorithms, _build("problem", problem))
+def _problem(node: Any) -> Any:
+    if isinstance(node, dict) and "path" in node and "bits" in node:  # A paper's problem, or files in its place.
+        if node["path"] is not None:
+            return Files(node["path"], node.get("optimum"))
+        node = {key: value for key, value in node.items() if key not in ("path", "optimum")}
+    return _build("problem", node)
+
+
+def plan_of(values: dict[str, Any]) -> Plan:
+    # Last on the path, so that a user's stats.py or conf/ hides nothing that is installed.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    group = values.get("algorithms") or {}
+    if not isinstance(group, dict):
+        raise InputError("Name algorithms as a list, as in algorithms=[vga,random].")
+    algorithms = {str(label): _build(f"algorithms.{label}", node) for label, node in group.items()}
+    keywords = {key: value for key, value in values.items() if key not in _PLACE | {"problem", "algorithms"}}
+    return plan(values["experiment"], algorithms, _problem(values["problem"]), **keywords)
 
 
 def _build(where: str, node: Any) -> Any:
@@ -93,4 +74,5 @@ def _build(where: str, node: Any) -> Any:
         return target(**parameters)
     except Exception as error:
         message = explain(error)
-        raise InputError(message if message.startswith(where) else f"{where}: {message}") from error
+        named = message.startswith(where) or (isinstance(error, InputError) and target is Files)
+        raise InputError(message if named else f"{where}: {message}") from error

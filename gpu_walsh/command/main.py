@@ -2,10 +2,13 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
+import warnings
+from typing import Any
 
-from gpu_walsh.errors import InputError
+from gpu_walsh.errors import InputError, Notice
 
 HELP = """\
 gpu-walsh: which genetic algorithm is better, by how much, and how sure you can be
@@ -41,29 +44,61 @@ In zsh, quote an argument that has brackets.
 """
 
 
-def main() -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **_: Any) -> None:
+    from gpu_walsh.reports.console import say
+
+    say(str(message) if category is Notice else warnings.formatwarning(message, category, *place[:2]).strip())
+
+
+def _run() -> int:
     if {"-h", "--help"} & set(sys.argv[1:]):
         print(HELP, end="")
-        return
+        return 0
     if "--version" in sys.argv[1:]:
         from importlib.metadata import version
 
         print(f"gpu-walsh {version('gpu-walsh')}")
-        return
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # The package's own threads do the parallel work. A second pool only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # Spares the last collection, which would visit all of SciPy and Matplotlib.
     try:
         from gpu_walsh.command.launch import launch
 
-        sys.exit(launch())
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return launch()
     except KeyboardInterrupt as interrupt:
-        print(f"\nInterrupted. {interrupt}".rstrip(), file=sys.stderr)
-        sys.exit(130)
+        status, message = 130, f"Interrupted. {interrupt}".rstrip()
     except (InputError, OSError, MemoryError) as error:
         from gpu_walsh.command.messages import explain
-        from gpu_walsh.reports.console import say
 
-        say(f"Error: {explain(error)}")
-        sys.exit(1)
+        status, message = 1, f"Error: {explain(error)}"
+    from gpu_walsh.reports.console import say
+
+    say(message)
+    return status
+
+
+def _flush() -> None:
+    """Where the reader has gone, what is left is thrown away, or Python would complain of it on leaving."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def main() -> None:
+    try:
+        status = _run()
+    except BrokenPipeError:
+        status = 0
+    finally:
+        _flush()
+    if status == 130:  # Python would wait for a kernel that is still running, and that may take minutes.
+        atexit._run_exitfuncs()
+        os._exit(status)
+    sys.exit(status)

@@ -1,35 +1,24 @@
 """Short messages for what can go wrong."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from importlib.resources import files
 
-from gpu_walsh.errors import InputError
+from gpu_walsh.errors import InputError, suggestion
 
 
 class Refusal(BaseException):
     """Carries a message past Hydra, which adds its own words to an Exception, or swallows it in a callback."""
 
 
-def suggestion(word: str, options: Iterable[str]) -> str:
-    options = sorted(options)
-    close = difflib.get_close_matches(word, options, n=1)
-    return (
-        f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(options)}." if options else "It has none."
-    )
-
-
 def explain(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "The host ran out of memory. Lower functions, or split the work with shards."
+        return "The host ran out of memory. Lower functions or repeats."
     if isinstance(error, OSError):
-        return (
-            f"{error.strerror or error}{f': {error.filename}' * bool(error.filename)}. "
-            "Check the path, its permissions and the free space."
-        )
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        return f"{cause}. Check the path, its permissions and the free space."
     return f"{type(error).__name__}: {error}"
 
 

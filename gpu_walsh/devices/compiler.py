@@ -8,6 +8,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -49,23 +51,29 @@ def _cache_folder() -> Path:
     return Path(os.environ.get("GPU_WALSH_CACHE") or home / "gpu-walsh")
 
 
+def _checksum(library: Path) -> str:
+    return f"{zlib.crc32(library.read_bytes()):08x}"
+
+
 def build(name: str, source: str) -> Path:
-    """The shared library for `source`. It appears in the cache whole or not at all."""
+    """The shared library for `source`. Its name in the cache ends in a checksum of its contents."""
     command, macros = _toolchain(tuple(_compiler()), os.environ.get("GPU_WALSH_MARCH", "native"))
     digest = hashlib.sha256("\0".join([source, macros, *command]).encode()).hexdigest()[:24]
-    library = _cache_folder() / f"{name}-{digest}.so"
-    if library.exists():
-        return library
+    folder = _cache_folder()
+    for library in folder.glob(f"{name}-{digest}-*.so"):
+        with suppress(OSError):  # Loading a damaged library would crash the process.
+            if library.stem.endswith(_checksum(library)):
+                return library
     try:
-        library.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=library.parent) as folder:
-            code, built = Path(folder, f"{name}.cpp"), Path(folder, library.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            code, built = Path(scratch, f"{name}.cpp"), Path(scratch, f"{name}.so")
             code.write_text(source, encoding="utf-8")
             _run([*command, "-std=c++17", "-fno-exceptions", "-shared", str(code), "-o", str(built)])
-            built.replace(library)
+            library = built.replace(folder / f"{name}-{digest}-{_checksum(built)}.so")
     except OSError as error:
         raise InputError(
-            f"Cannot write compiled kernels to {library.parent} ({error.strerror}). "
+            f"Cannot write compiled kernels to {folder} ({error.strerror}). "
             "Set GPU_WALSH_CACHE to a folder that you can write to."
         ) from error
     return library

@@ -3,11 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeVar
+from dataclasses import fields, is_dataclass
+from typing import Any, ClassVar, TypeVar
 
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.errors import InputError, real_number, whole_number
-from gpu_walsh.genomes import words_for
+from gpu_walsh.genomes import MAX_BITS, words_for
 
 MAX_POPULATION = 65_536
 _Step = TypeVar("_Step", bound=Callable[..., Any])
@@ -21,6 +22,9 @@ class Algorithm(ABC):
     `elite`, `crossover` and `mutation` are checked here.
     """
 
+    most_bits: ClassVar[int] = MAX_BITS
+    """A longer genome is refused before anything runs."""
+
     @abstractmethod
     def start(self, batch: Batch) -> Any:
         """The first state."""
@@ -32,6 +36,10 @@ class Algorithm(ABC):
     def footprint(self, bits: int) -> int:
         """Roughly the bytes that one run works through in a step. It guides batching, and changes no result."""
         return 8 * words_for(bits) * max(getattr(self, "population", None) or 0, 50)
+
+    def described(self) -> dict[str, Any]:
+        """The parameters, such that two objects with equal ones make equal runs."""
+        return {field.name: getattr(self, field.name) for field in fields(self)} if is_dataclass(self) else vars(self)
 
     def __post_init__(self) -> None:
         for name in ("population", "elite", "crossover", "mutation"):
@@ -73,3 +81,9 @@ def check_algorithm(algorithm: object, label: str) -> None:
         raise InputError(f"Pass an algorithm, not its class: {algorithm.__name__}().")
     if not (hasattr(algorithm, "optimize") or (hasattr(algorithm, "start") and hasattr(algorithm, "step"))):
         raise InputError(f"{label} is not an algorithm: it needs start(batch) and step(batch, state), or optimize(f).")
+
+
+def check_length(algorithm: object, label: str, bits: int) -> None:
+    most = getattr(algorithm, "most_bits", MAX_BITS)
+    if bits > most:
+        raise InputError(f"{label} takes up to {most:,} bits, not {bits:,}. Leave it out, or use a shorter genome.")

@@ -27,8 +27,11 @@ class Batch:
         targets: np.ndarray,
         budget: int,
         capacity: int,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
         self.device, self.resident, self.xp = device, resident, device.xp
+        self.check = check
+        """Raises an error if the work is to be abandoned."""
         self._real_xp = device.xp  # While a step is recorded, `xp` is a stand-in.
         self.bits, self.words, self.runs = bits, words_for(bits), len(functions)
         self.functions, self.keys = self.xp.asarray(functions), self.xp.asarray(keys)
@@ -90,6 +93,7 @@ class Batch:
 
     def launch_random(self, file: str, name: str, /, **arguments: Any) -> None:
         """Launch a kernel that draws random numbers. Each call of a step has a stream of its own."""
+        self.check()
         self.stream += 1
         self.device.launch(file, name, stream=self.stream, key=self.keys, **arguments)
 
@@ -101,6 +105,13 @@ class Batch:
         self.runs, self.functions, self.keys = len(rows), self.functions[rows], self.keys[rows]
         self.books = {name: column[rows] for name, column in self.books.items()}
         self._bind()
+
+    def restore(self, books: dict[str, np.ndarray], log: np.ndarray, stream: int) -> None:
+        for name, column in books.items():
+            self.books[name][:] = self.xp.asarray(column)
+        self.log[: len(log)] = self.xp.asarray(log)
+        self.logged[:] = len(log)
+        self.stream = stream
 
     def grow_log(self) -> None:
         self.log = self.xp.concatenate([self.log, self.xp.empty_like(self.log)])

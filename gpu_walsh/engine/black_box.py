@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -9,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from gpu_walsh import ragged
 from gpu_walsh.devices import get_device
-from gpu_walsh.engine.driver import Setting, Task, named_failure
-from gpu_walsh.engine.records import Runs
 from gpu_walsh.engine.resident import Resident
+from gpu_walsh.engine.task import Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
+from gpu_walsh.study.runs import Runs
 
 _one_at_a_time = threading.Lock()  # Such libraries often seed a global generator.
 
@@ -79,26 +81,35 @@ class BlackBox(Protocol):
         """Call f until it raises Finished. Returning sooner counts as converging."""
 
 
-def drive_black_box(task: Task, setting: Setting, report: Callable[[float, int], None]) -> Runs:
+class _Watched(Objective):
+    check: Callable[[], None]
+
+    def __call__(self, x: ArrayLike) -> float:
+        self.check()
+        return super().__call__(x)
+
+
+def drive_black_box(task: Task, setting: Setting, watcher: Watcher) -> Runs:
     objectives: list[Objective] = []
     spent = 0
     for function, key in zip(task.functions.tolist(), task.keys(setting).tolist(), strict=True):
-        f = Objective(setting.pool, function, setting.budget, setting.targets[function], key >> 32)
-        with _one_at_a_time, named_failure(task.label):
-            try:
-                report(len(objectives), spent)
-                task.algorithm.optimize(f)
-            except Finished:
-                pass
+        f = _Watched(setting.pool, function, setting.budget, setting.targets[function], key >> 32)
+        f.check = watcher.check
+        with _one_at_a_time, named_failure(task.label), suppress(Finished):
+            if watcher.stopping:
+                raise CancelledError
+            task.algorithm.optimize(f)
+        if watcher.stopping and not f.finished:  # The optimiser may have swallowed the error, and returned.
+            raise CancelledError
         if not f.evaluations:
             raise InputError(f"Algorithm {task.label} evaluates nothing. Call f(x) in its optimize.")
         objectives.append(f)
         spent += f.evaluations
-    report(len(task), spent)
+        watcher.report(len(objectives), spent)
     return Runs(
         label=task.label,
         maximize=setting.pool.maximize,
-        instance=setting.pool.instances[task.functions],
+        instance=setting.numbers[task.functions],
         repeat=task.repeats,
         spent=np.array([f.evaluations for f in objectives]),
         converged=np.array([not f.finished for f in objectives]),

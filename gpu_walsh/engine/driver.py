@@ -1,102 +1,47 @@
 """Drives one batch from start to end. It owns the budget, the records and the stopping."""
 
 import time
-import traceback
-from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from gpu_walsh import hashing, ragged
-from gpu_walsh.devices.base import Device, TensorError
+from gpu_walsh import ragged
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.engine.records import Runs
+from gpu_walsh.engine.layout import UnknownPart, put_together, taken_apart
+from gpu_walsh.engine.pacer import Pacer
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.state import checked_size, map_arrays
 from gpu_walsh.engine.stepper import Stepper
+from gpu_walsh.engine.task import Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.fixed_point import threshold
-from gpu_walsh.problems.pool import Pool
+from gpu_walsh.study.runs import Runs
+from gpu_walsh.study.snapshot import Snapshot
 
+SECONDS_BETWEEN_SAVES = 15.0
+_WORK_PER_SAVE = 50  # A large state is saved less often, so that saving takes under 2% of the time.
 _LOG_ROWS_PER_RUN = 24
 _MOST_IDLE_STEPS = 10_000
-_STRETCH = 0.02  # The seconds of fused steps that are worth a reading of the books.
+_BOOKS = ("spent", "limit", "best", "champion")
 
 
-@dataclass(frozen=True)
-class Task:
-    """Runs of one algorithm: run i is repeat `repeats[i]` on the pool's function `functions[i]`."""
-
-    label: str
-    algorithm: Any
-    """An Algorithm or a BlackBox."""
-    functions: np.ndarray
-    repeats: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.functions)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Task":
-        return replace(self, functions=self.functions[rows], repeats=self.repeats[rows])
-
-    def keys(self, setting: "Setting") -> np.ndarray:
-        """Each run's random numbers follow from the seed, the label, the instance and the repeat."""
-        root = hashing.root_key(setting.seed, f"run/{self.label}")
-        return hashing.draw(hashing.draw(root, setting.pool.instances[self.functions]), self.repeats)
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What all the tasks on a pool share."""
-
-    pool: Pool
-    device: Device
-    seed: int
-    budget: int
-    targets: np.ndarray
-    """For each function, the value at which a run stops; NaN for none."""
-
-
-class _LogFull(Exception):
-    pass
-
-
-@contextmanager
-def named_failure(label: str) -> Iterator[None]:
-    """A fault in an algorithm's code is reported under its name, with the line."""
-    try:
-        yield
-    except (MemoryError, CancelledError, _LogFull):
-        raise
-    except Exception as error:
-        if isinstance(error, InputError) and not isinstance(error, TensorError):
-            raise
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name in ("start", "step", "optimize")]
-        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        kind = "" if isinstance(error, TensorError) else f"{type(error).__name__}: "
-        raise InputError(f"Algorithm {label}{place}: {kind}{error}") from error
-
-
-def drive(task: Task, setting: Setting, report: Callable[[float, int], None]) -> Runs:
-    """Run a task whose functions have one length. `report` gets the runs' worth done, and the evaluations."""
+def drive(task: Task, setting: Setting, watcher: Watcher) -> Runs:
+    """Run a task whose functions have one length."""
     capacity = len(task) * (_LOG_ROWS_PER_RUN + int(setting.pool.bits[task.functions[0]]) // 2) + 1024
     while True:
-        try:
-            with setting.device.active(), named_failure(task.label):
-                return _Drive(task, setting, capacity, report).run()
-        except _LogFull as full:  # Results are deterministic, so starting again loses only time.
-            capacity = 4 * full.args[0]
+        with setting.device.active(), named_failure(task.label):
+            attempt = _Drive(task, setting, capacity, watcher)
+            if attempt.run():
+                return attempt.records()
+            capacity = 4 * attempt.logged  # Results are deterministic, so starting again loses only time.
 
 
 class _Drive:
-    def __init__(self, task: Task, setting: Setting, capacity: int, report: Callable[[float, int], None]) -> None:
+    def __init__(self, task: Task, setting: Setting, capacity: int, watcher: Watcher) -> None:
         pool, device = setting.pool, setting.device
-        self.task, self.setting, self.report, self.host = task, setting, report, device.to_host
+        self.task, self.setting, self.watcher, self.host = task, setting, watcher, device.to_host
         self.thresholds = threshold(setting.targets[task.functions], pool.scale[task.functions])
         self.batch = Batch(
             device,
@@ -106,77 +51,114 @@ class _Drive:
             keys=task.keys(setting),
             targets=self.thresholds,
             budget=setting.budget,
-            capacity=capacity,
+            capacity=capacity + (2 * len(task.snapshot.log) if task.snapshot else 0),
+            check=watcher.check,
         )
-        self.final = {name: self.host(self.batch.books[name]).copy() for name in ("spent", "best", "champion")}
+        self.books = {name: self.host(self.batch.books[name]).copy() for name in _BOOKS}
+        """Of all the task's runs, as of the last time that they were closed."""
+        self.elsewhere = 0
+        """The evaluations of runs that have left the batch, less those made before this attempt."""
+        self.next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
 
-    def run(self) -> Runs:
-        batch, algorithm = self.batch, self.task.algorithm
-        state = algorithm.start(batch)
-        steps, idle, dropped, before = 1, 0, 0, np.zeros(batch.runs, np.int64)
-        stepper, patience, began = Stepper(algorithm, batch), 1, -np.inf
-        memory_limit = batch.device.memory_limit()
-        while True:
+    def run(self) -> bool:
+        """False if the log of improvements has overflowed."""
+        batch, memory_limit = self.batch, self.batch.device.memory_limit()
+        state, before = self._begin()
+        stepper, pacer = Stepper(self.task.algorithm, batch), Pacer()
+        while self._log_has_room():
             spent = self.host(batch.books["spent"]).copy()
             left = self.host(batch.books["limit"]) - spent
             going = np.flatnonzero(left)
-            self._check_log()
             done = len(self.task) - float(left.sum(dtype=float)) / self.setting.budget
-            report = partial(self.report, done, dropped + int(spent.sum()))
-            report()
+            self.watcher.report(done, self.elsewhere + int(spent.sum()))
             if not len(going):
-                self._close_books()
-                return self._records()
+                return True
             if checked_size(state, batch) > memory_limit and len(self.task) > 1:
                 raise MemoryError
-
-            # The books are read about every 1,000 evaluations a run, and no later than the budget's end. Fused
-            # steps can be so quick that reading would be most of the work, and then it is done less often.
-            if stepper.fused:
-                patience = int(np.clip(patience * min(4, _STRETCH / (time.perf_counter() - began)), 1, 2**16))
-            pace = (spent - before)[going].mean() / steps
-            idle = 0 if pace else idle + steps
-            if idle > _MOST_IDLE_STEPS:
+            if self.watcher.stopping:
+                self._save(state)
+                raise CancelledError
+            if time.monotonic() > self.next_save:
+                self._save(state)
+            steps = pacer.next_stretch(float((spent - before)[going].mean()), int(left.max()), stepper.fused)
+            if pacer.idle_steps > _MOST_IDLE_STEPS:
                 raise InputError(f"Algorithm {self.task.label} evaluates nothing. Call ops.evaluate in its step.")
-            most = min(32 * patience, 2 * patience * steps + 2)
-            steps = int(np.clip(np.ceil(min(1000 * patience, left.max()) / max(pace, 1)), 1, most))
             before = spent
             if len(going) <= batch.runs * 15 // 16 and not (stepper.fused and batch.device.skips_ended_runs):
-                self._close_books()
-                dropped += int(spent.sum() - spent[going].sum())
-                rows, before = batch.xp.asarray(going), spent[going]
-                state = map_arrays(state, lambda array, rows=rows: array[rows])  # type: ignore[misc]
-                batch.keep(rows)
-            began = time.perf_counter()
-            state = stepper.advance(state, steps, report)
+                self.elsewhere += int(spent.sum() - spent[going].sum())
+                state, before = self._drop_all_but(going, state), spent[going]
+            state = stepper.advance(state, steps)
+        return False
 
-    def _check_log(self) -> None:
-        logged = int(self.host(self.batch.logged)[0])
-        if logged > len(self.batch.log):
-            raise _LogFull(logged)
-        if logged > len(self.batch.log) // 2:
+    def _begin(self) -> tuple[Any, np.ndarray]:
+        """The first state, or the saved one, and the evaluations that its runs are taken to have made before it."""
+        batch, saved = self.batch, self.task.snapshot
+        if saved is not None:
+            with suppress(UnknownPart):
+                state = put_together(saved.layout, [batch.xp.asarray(array.copy()) for array in saved.state])
+                self.books = {name: getattr(saved, name).copy() for name in _BOOKS}
+                batch.restore(self.books, saved.log, saved.stream)
+                batch.keep(batch.xp.asarray(np.flatnonzero(saved.held)))
+                self.elsewhere = -int(saved.spent[saved.held].sum())
+                return state, np.zeros(batch.runs, np.int64)
+        return self.task.algorithm.start(batch), np.zeros(batch.runs, np.int64)
+
+    def _drop_all_but(self, going: np.ndarray, state: Any) -> Any:
+        self._close_books()
+        rows = self.batch.xp.asarray(going)
+        self.batch.keep(rows)
+        return map_arrays(state, lambda array: array[rows])
+
+    def _log_has_room(self) -> bool:
+        self.logged, room = int(self.host(self.batch.logged)[0]), len(self.batch.log)
+        if room // 2 < self.logged <= room:
             self.batch.grow_log()
+        return self.logged <= room
 
-    def _close_books(self) -> None:
+    def _close_books(self) -> np.ndarray:
+        """Gives the positions in the task of the runs that are still in the batch."""
         slots = self.host(self.batch.books["slot"])
-        for name, column in self.final.items():
+        for name, column in self.books.items():
             column[slots] = self.host(self.batch.books[name])
+        return slots
 
-    def _records(self) -> Runs:
-        task, pool, batch = self.task, self.setting.pool, self.batch
+    def _save(self, state: Any) -> None:
+        began, task = time.monotonic(), self.task
+        if self.setting.save:
+            with suppress(UnknownPart):
+                layout, arrays = taken_apart(state)
+                held = np.zeros(len(task), bool)
+                held[self._close_books()] = True
+                snapshot = Snapshot(
+                    label=task.label,
+                    instance=self.setting.numbers[task.functions],
+                    repeat=task.repeats,
+                    **self.books,
+                    held=held,
+                    log=self.host(self.batch.log[: self.logged]),
+                    stream=self.batch.stream,
+                    layout=layout,
+                    state=[self.host(array) for array in arrays],
+                )
+                self.setting.save(snapshot)
+        self.next_save = time.monotonic() + max(SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (time.monotonic() - began))
+
+    def records(self) -> Runs:
+        task, pool = self.task, self.setting.pool
+        self._close_books()
         # A run's rows are in order within the log, so a stable sort by run is enough.
-        log = self.host(batch.log[: int(self.host(batch.logged)[0])])
+        log = self.host(self.batch.log[: self.logged])
         slots = log[:, 0].astype(np.min_scalar_type(len(task)))
         counts, order = np.bincount(slots, minlength=len(task)), np.argsort(slots, kind="stable")
-        spent = self.final["spent"]
+        spent = self.books["spent"]
         return Runs(
             label=task.label,
             maximize=pool.maximize,
-            instance=pool.instances[task.functions],
+            instance=self.setting.numbers[task.functions],
             repeat=task.repeats,
             spent=spent,
-            converged=(spent < self.setting.budget) & (self.final["best"] > self.thresholds),
-            genome=self.final["champion"],
+            converged=(spent < self.setting.budget) & (self.books["best"] > self.thresholds),
+            genome=self.books["champion"],
             start=ragged.starts(counts),
             evaluation=log[order, 1],
             value=log[order, 2] / np.repeat(pool.scale[task.functions], counts) + 0.0,

@@ -2,6 +2,7 @@
 
 import threading
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,12 +12,13 @@ from gpu_walsh.devices.signature import bundle_named
 from gpu_walsh.problems.pool import Pool
 
 _lock = threading.Lock()
+_residents: "WeakKeyDictionary[Pool, dict[Device, Resident]]" = WeakKeyDictionary()
 
 
 class Resident:
     def __init__(self, pool: Pool, device: Device) -> None:
         self._device = device
-        # No reference to the pool itself: a cycle would keep large arrays alive until a collection.
+        # No reference to the pool itself: that would keep it in _residents for ever.
         self._host = {p.name: getattr(pool, p.name) for p in bundle_named("Problem").arrays}
         self.problem = device.bundle("Problem", **{name: device.xp.asarray(each) for name, each in self._host.items()})
         self.evaluator = "evaluate" if pool.factor_start[-1] else "evaluate_dense"
@@ -26,9 +28,10 @@ class Resident:
     @staticmethod
     def of(pool: Pool, device: Device) -> "Resident":
         with _lock:
-            if device not in pool.residences:
-                pool.residences[device] = Resident(pool, device)
-            return pool.residences[device]
+            copies = _residents.setdefault(pool, {})
+            if device not in copies:
+                copies[device] = Resident(pool, device)
+            return copies[device]
 
     @cached_property
     def touches(self) -> Bundle:

@@ -1,26 +1,28 @@
 """Cuts tasks into batches that suit the device, and runs them side by side."""
 
+import math
+import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
-from typing import Literal
+from itertools import islice
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from gpu_walsh.devices import Device, get_device
-from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, default_label, is_fused
+from gpu_walsh.engine.algorithm import Algorithm, is_fused
 from gpu_walsh.engine.black_box import BlackBox, drive_black_box
-from gpu_walsh.engine.driver import Setting, Task, drive
-from gpu_walsh.engine.records import Runs
-from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
+from gpu_walsh.engine.driver import drive
+from gpu_walsh.engine.task import Setting, Task
+from gpu_walsh.errors import InputError
+from gpu_walsh.study.runs import Runs
 
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
 _WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on the first paper's pool.
 _STEPS_A_LAUNCH = 16  # A fused run costs Python about one step in this many.
+_GRACE = 0.4  # Seconds that stopped batches get to reach the end of a step, and as many again to save it.
 Progress = Callable[[float, int], None]
 """Told of each advance: how many runs' worth of work, and how many evaluations."""
 
@@ -32,7 +34,7 @@ def _footprint(task: Task, bits: int) -> int:
 def _batch_size(task: Task, bits: int, setting: Setting) -> int:
     device = setting.device
     if hasattr(task.algorithm, "optimize"):
-        return max(1, 2**18 // setting.budget)
+        return 1  # It cannot be saved part-way, and may be slow.
     footprint = _footprint(task, bits)
     with device.active():
         fits = device.memory_limit() // (8 * footprint)
@@ -61,26 +63,52 @@ def _cut(task: Task, setting: Setting, size: int | None) -> Iterator[Task]:
         yield from (task[part] for part in np.array_split(rows, pieces))
 
 
+class _Stop:
+    """Asks the batches that are under way to end."""
+
+    since = math.inf
+
+
+class _Watcher:
+    def __init__(self, stop: _Stop, progress: Progress | None) -> None:
+        self._stop, self._progress = stop, progress
+        self._done, self._evaluations = 0.0, 0
+
+    @property
+    def stopping(self) -> bool:
+        return self._stop.since < math.inf
+
+    def check(self) -> None:
+        if self.stopping and time.monotonic() > self._stop.since + _GRACE:
+            raise CancelledError
+
+    def report(self, done: float, evaluations: int) -> None:
+        if self._progress and not self.stopping:
+            self._progress(done - self._done, evaluations - self._evaluations)
+        self._done, self._evaluations = done, evaluations
+
+
+def _side_by_side(pieces: list[Task], setting: Setting) -> int:
+    """As many batches as the device has workers, unless single runs are so large that memory forbids it."""
+    largest = max(_footprint(piece, int(setting.pool.bits[piece.functions[0]])) for piece in pieces)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return max(1, min(setting.device.workers, memory // (4 * largest)))
+
+
 def run_batches(
     tasks: Sequence[Task], setting: Setting, size: int | None = None, progress: Progress | None = None
-) -> Iterator[Runs]:
+) -> Generator[Runs, None, None]:
     """Each batch's runs, as it finishes. A batch that runs out of memory is halved and started again."""
-    stop, small_batch = threading.Event(), threading.Lock()
+    stop, small_batch = _Stop(), threading.Lock()
     ceilings: dict[str, int] = {}
 
     def work(task: Task) -> Runs:
-        told = [0.0, 0]
-
-        def report(done: float, evaluations: int) -> None:
-            if stop.is_set():
-                raise CancelledError
-            if progress:
-                progress(done - told[0], evaluations - int(told[1]))
-            told[:] = done, evaluations
-
+        watcher = _Watcher(stop, progress)
+        if watcher.stopping:
+            raise CancelledError
         if len(task) <= ceilings.get(task.label, len(task)):
             try:
-                return (drive_black_box if hasattr(task.algorithm, "optimize") else drive)(task, setting, report)
+                return (drive_black_box if hasattr(task.algorithm, "optimize") else drive)(task, setting, watcher)
             except MemoryError:
                 if len(task) == 1:
                     raise InputError(
@@ -88,7 +116,7 @@ def run_batches(
                         "Use a smaller population or a shorter genome."
                     ) from None
                 ceilings[task.label] = (len(task) + 1) // 2
-                report(0, 0)
+                watcher.report(0, 0)
         return Runs.concatenate([work(task[: len(task) // 2]), work(task[len(task) // 2 :])])
 
     def take_turn(task: Task) -> Runs:
@@ -97,53 +125,23 @@ def run_batches(
             return work(task)
 
     pieces = [piece for task in tasks for piece in _cut(task, setting, size)]
+    if not pieces:
+        return
     pieces.sort(key=lambda piece: not _threads_worth(piece, setting))
-    with ThreadPoolExecutor(setting.device.workers) as threads:
-        try:
-            for finished in as_completed([threads.submit(take_turn, piece) for piece in pieces]):
-                yield finished.result()
-        finally:
-            stop.set()
-            threads.shutdown(cancel_futures=True)
+    workers = _side_by_side(pieces, setting)
+    threads, waiting = ThreadPoolExecutor(workers), iter(pieces)
+    running: set[Future[Runs]] = set()
+    try:
+        while running := running | {threads.submit(take_turn, p) for p in islice(waiting, 2 * workers - len(running))}:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for each in sorted(finished, key=lambda future: future.exception() is not None):
+                yield each.result()
+    finally:
+        # A kernel cannot be interrupted. One that outlasts the grace is left to end in the background.
+        stop.since = time.monotonic()
+        wait([each for each in running if not each.cancel()], 2 * _GRACE)
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def whole_task(label: str, algorithm: Algorithm | BlackBox, functions: int, repeats: range) -> Task:
-    check_algorithm(algorithm, label)
     return Task(label, algorithm, np.repeat(np.arange(functions), len(repeats)), np.tile(repeats, functions))
-
-
-def certain_optimum(pool: Pool) -> np.ndarray:
-    """For each function, a value that no string beats. Stopping there loses nothing."""
-    return np.where(pool.exact, pool.optimum, pool.bound)
-
-
-def run(
-    algorithm: Algorithm | BlackBox,
-    pool: Pool,
-    evaluations: int = 7_550,
-    *,
-    seed: int = 0,
-    device: str | Device = "auto",
-    repeats: int = 1,
-    target: ArrayLike | Literal["optimum"] | None = "optimum",
-    label: str | None = None,
-    batch: int | None = None,
-    threads: int | None = None,
-) -> Runs:
-    """Run an algorithm `repeats` times on each function, with a budget of `evaluations` a run.
-
-    A run stops early at its `target`: an exact optimum by default, or one value, or one per function.
-    With None, every run uses its whole budget. Results depend on `seed` and `label`, and never on
-    `device`, `batch` or `threads`.
-    """
-    repeats = whole_number("repeats", repeats, 1, min(MAX_REPEATS, MAX_FUNCTIONS // len(pool)))
-    task = whole_task(label or default_label(algorithm), algorithm, len(pool), range(repeats))
-    budget = whole_number("evaluations", evaluations, 1, MAX_BUDGET)
-    size = None if batch is None else whole_number("batch", batch, 1, MAX_FUNCTIONS)
-    try:
-        optimum = isinstance(target, str) and target == "optimum"
-        goals = certain_optimum(pool) if optimum else np.broadcast_to(np.array(target, float), len(pool))
-    except ValueError:
-        raise InputError('target must be "optimum", None, one number or one per function.') from None
-    setting = Setting(pool, get_device(device, threads), seed, budget, goals)
-    return Runs.concatenate(list(run_batches([task], setting, size)))

@@ -1,7 +1,6 @@
 """Takes an algorithm's steps: by replaying a recording where it can, and otherwise by calling it."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -52,10 +51,10 @@ class _Replay:
             for file, name, stream, arguments in recording.calls
         ]
 
-    def advance(self, pairs: int, check: Callable[[], None]) -> None:
+    def advance(self, pairs: int) -> None:
         self._batch.next_step()
         for _ in self._replay(self._batch.stream, 2 * pairs):
-            check()
+            self._batch.check()
         self._batch.next_step(2 * pairs - 1)
 
 
@@ -65,8 +64,8 @@ class Stepper:
         self.fused = is_fused(algorithm)
         self._replay: _Replay | None = None
 
-    def advance(self, state: Any, steps: int, check: Callable[[], None]) -> Any:
-        """The state after at least so many steps. In a long replay, `check` gets the chance to raise an error."""
+    def advance(self, state: Any, steps: int) -> Any:
+        """The state after at least so many steps."""
         batch = self._batch
         if self.fused and not (self._replay and self._replay.ledger is batch.ledger):  # The batch has changed.
             self._replay = None  # Frees its arrays first.
@@ -75,7 +74,7 @@ class Stepper:
                     self._replay = _Replay(recording, batch, state)
             self.fused = self._replay is not None
         if self._replay:
-            self._replay.advance((steps + 1) // 2, check)
+            self._replay.advance((steps + 1) // 2)
             return self._replay.state
         for _ in range(steps):
             batch.next_step()

@@ -1,1 +1,1 @@
-"""The experiments: running them, and turning their runs into the summary that reports are made from."""
+"""From problems and algorithms to a study. Only the runs that a store lacks are made."""

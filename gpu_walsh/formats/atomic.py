@@ -11,6 +11,11 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.formats.text import fault, reading
 
 UNFINISHED = ".unfinished"
+_TEXT: dict[str, Any] = {
+    "encoding": "utf-8",
+    "errors": "backslashreplace",
+    "newline": "",
+}  # File names may be any bytes.
 
 
 @contextmanager
@@ -20,7 +25,7 @@ def writing(path: Path, mode: str = "w", durable: bool = False) -> Iterator[IO[A
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(draft, mode) if "b" in mode else open(draft, mode, encoding="utf-8", newline="") as file:
+            with open(draft, mode) if "b" in mode else open(draft, mode, **_TEXT) as file:
                 yield file
                 if durable:
                     file.flush()
@@ -34,8 +39,8 @@ def writing(path: Path, mode: str = "w", durable: bool = False) -> Iterator[IO[A
         ) from error
 
 
-def write_json(path: Path, content: object) -> None:
-    with writing(path) as file:
+def write_json(path: Path, content: object, durable: bool = False) -> None:
+    with writing(path, durable=durable) as file:
         file.write(json.dumps(content, indent=1, allow_nan=False) + "\n")
 
 
@@ -44,7 +49,14 @@ def parse_json(name: object, text: bytes, **options: Any) -> Any:
         with reading(name):
             return json.loads(text, **options)
     except json.JSONDecodeError as error:
-        raise fault(name, error.lineno, f"not valid JSON ({error.msg}). The file may be cut off") from None
+        rest = error.doc[error.pos :].strip()
+        if not rest or not rest.endswith(("}", "]")) or error.msg.startswith("Unterminated string"):
+            raise fault(name, error.lineno, "the file is cut off here") from None
+        near = " ".join(error.doc[max(0, error.pos - 20) : error.pos + 20].split())
+        cause = (
+            "A quote inside a name must have a backslash before it" if error.doc[error.pos - 1] == '"' else error.msg
+        )
+        raise fault(name, error.lineno, f"not valid JSON at column {error.colno}, in {near!r}. {cause}") from None
 
 
 def read_json(path: Path) -> Any:

@@ -7,11 +7,11 @@ import numpy as np
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.text import Lines
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import MAX_ORDER, MAX_TERMS, PoolArrays
 from gpu_walsh.problems.builders import clause_links, clause_pool
-from gpu_walsh.problems.pool import MAX_ORDER, MAX_TERMS, Pool
 
 
-def read_dimacs(lines: Lines) -> Pool:
+def read_dimacs(lines: Lines) -> PoolArrays:
     """Tokens count, not lines: a clause may span lines or share one. SATLIB files end at `%`."""
     rows = (tokens for tokens in lines if tokens[0][0] not in "cC")
     header = next(rows, [])

@@ -5,13 +5,13 @@ import numpy as np
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.text import Lines
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import MAX_ORDER, PoolArrays
 from gpu_walsh.problems.nk import nk_pool, table_count
-from gpu_walsh.problems.pool import MAX_ORDER, Pool
 
 _AGREEMENT = 1e-6  # The files round every number to nine places.
 
 
-def read_nk(lines: Lines) -> Pool:
+def read_nk(lines: Lines) -> PoolArrays:
     """`BITS K STEP`, the tables, the maximum, and the permutation. Anything after that is a note."""
     tokens = (token for row in lines if row[0][0] != "#" for token in row)
 

@@ -8,14 +8,15 @@ import numpy as np
 from gpu_walsh.formats.atomic import writing
 from gpu_walsh.formats.text import Lines
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import MAX_TERMS, PoolArrays
 from gpu_walsh.problems.builders import term_pool
-from gpu_walsh.problems.pool import MAX_TERMS, Pool
+from gpu_walsh.problems.pool import Pool
 
 DIRECTIONS = {"minimize": False, "minimise": False, "maximize": True, "maximise": True}
 KEYWORDS = {"bits", "terms", "optimum", *DIRECTIONS}
 
 
-def read_terms(lines: Lines) -> Pool:
+def read_terms(lines: Lines) -> PoolArrays:
     bits, promised, optimum, maximize = 0, None, np.nan, False
     weights, variables, ends = array("d"), array("i"), array("q", [0])
     seen: set[str] = set()

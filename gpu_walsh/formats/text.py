@@ -25,7 +25,8 @@ def natural_order(name: object) -> tuple[list[str | int], str]:
 
 
 def fault(file: object, line: int | None, problem: str) -> InputError:
-    return InputError(f"{file}{f', line {line}' if line else ''}: {problem}{'.' * (problem[-1] not in '.?')}")
+    place = f"{file}, line {line}" if line else str(file)
+    return InputError(f"{place}: {problem}" if problem[-1] in ".?" else f"{place}: {problem}.")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.errors import InputError
 from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, sometimes
 from gpu_walsh.operators.climbing import climb, walk
-from gpu_walsh.operators.linkage import mixing_round, mutual_information
+from gpu_walsh.operators.linkage import MAX_MODEL_BITS, mixing_round, mutual_information
 from gpu_walsh.operators.population import Population, best, evaluate, keep_elite
 from gpu_walsh.operators.pyramid import Pyramid, mix
 from gpu_walsh.operators.sampling import frequencies, random, sample, uniform
@@ -19,6 +19,7 @@ from gpu_walsh.operators.selection import proportional_weights, roulette, tourna
 from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
 
 __all__ = [
+    "MAX_MODEL_BITS",
     "WORST",
     "Algorithm",
     "Array",

@@ -7,9 +7,9 @@ import numpy as np
 from gpu_walsh import hashing, ragged
 from gpu_walsh.errors import whole_number
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import MAX_TERMS, PoolArrays
 from gpu_walsh.problems.builders import term_pool
 from gpu_walsh.problems.generator import Generator
-from gpu_walsh.problems.pool import MAX_TERMS, Pool
 
 _MOST_ORDER = 64
 
@@ -33,7 +33,7 @@ class Bounded(Generator):
     def size(self) -> int:
         return self._terms * (3 + self.order // 2)
 
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         term_keys = hashing.draw(keys[:, None], np.arange(self._terms)).ravel()
         orders = 1 + hashing.below(hashing.draw(term_keys, 0), self.order)
         weights = (hashing.below(hashing.draw(term_keys, 1), 2 * 10**9 + 1) - 10**9) / 10**9

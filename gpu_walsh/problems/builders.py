@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from gpu_walsh import hashing, ragged
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
+from gpu_walsh.problems.arrays import MAX_ORDER, MAX_TERMS, Kind, PoolArrays
 from gpu_walsh.problems.fixed_point import quantise
-from gpu_walsh.problems.pool import MAX_ORDER, MAX_TERMS, Kind, Pool
 
 
 def term_pool(
@@ -27,7 +27,7 @@ def term_pool(
     variables: np.ndarray,
     weights: np.ndarray,
     maximize: bool,
-) -> Pool:
+) -> PoolArrays:
     """Each term's variables must be distinct. Terms over the same variables are merged."""
     values, scale = quantise(weights, start)
     sign = -1 if maximize else 1
@@ -44,7 +44,7 @@ def term_pool(
     is_sparse = ~is_dense & (order > 0) & (merged != 0)
     dense_start, dense_links = ragged.take(link_start, np.flatnonzero(is_dense))
     sparse_start, sparse_links = ragged.take(link_start, np.flatnonzero(is_sparse))
-    return Pool.assemble(
+    return PoolArrays.assemble(
         bits,
         sign * scale,
         constant=ragged.reduce(np.add, np.where(order == 0, merged, 0), start),
@@ -73,7 +73,7 @@ def masks_of(link_start: np.ndarray, variables: np.ndarray, words: int) -> np.nd
 
 def clause_pool(
     bits: np.ndarray, start: np.ndarray, link_start: np.ndarray, links: np.ndarray, weights: np.ndarray
-) -> Pool:
+) -> PoolArrays:
     """Each clause's links must be distinct, as `clause_links` makes them."""
     values, scale = quantise(weights, start)
     # A tautology has a variable and its negation side by side. It never fails, so it needs no factor.
@@ -85,7 +85,7 @@ def clause_pool(
     if not kept.all():
         link_start, kept_links = ragged.take(link_start, np.flatnonzero(kept))
         links = links[kept_links]
-    return Pool.assemble(
+    return PoolArrays.assemble(
         bits,
         -scale,
         Kind.CLAUSE,
@@ -120,13 +120,13 @@ def table_pool(
     variables: np.ndarray,
     entries: np.ndarray,
     maximize: bool,
-) -> Pool:
+) -> PoolArrays:
     """A table's first variable is the most significant in its row numbers."""
     value_start = ragged.starts(1 << np.diff(link_start))
     values, scale = quantise(entries, value_start[start])
     sign = -1 if maximize else 1
     backwards = np.repeat(link_start[1:] - 1, np.diff(link_start)) - ragged.places(link_start)
-    return Pool.assemble(
+    return PoolArrays.assemble(
         bits,
         sign * scale,
         Kind.TABLE,
@@ -173,7 +173,9 @@ def _integers(name: str, items: Any) -> list[int]:
         raise InputError(f"{name} must be lists of whole numbers (int, not float).") from None
 
 
-def from_terms(masks: Iterable[Iterable[int]], weights: Iterable[ArrayLike], bits: ArrayLike, maximize: bool) -> Pool:
+def from_terms(
+    masks: Iterable[Iterable[int]], weights: Iterable[ArrayLike], bits: ArrayLike, maximize: bool
+) -> PoolArrays:
     start, flat = _flatten("masks", masks)
     lengths = _lengths(bits, len(start) - 1)
     flat = _integers("masks", flat)
@@ -199,7 +201,7 @@ def from_terms(masks: Iterable[Iterable[int]], weights: Iterable[ArrayLike], bit
 
 def from_clauses(
     clauses: Iterable[Iterable[Sequence[int]]], bits: ArrayLike, weights: Iterable[ArrayLike] | None
-) -> Pool:
+) -> PoolArrays:
     start, flat = _flatten("clauses", clauses)
     lengths = _lengths(bits, len(start) - 1)
     linked = []
@@ -216,7 +218,7 @@ def from_clauses(
 
 def from_tables(
     variables: Iterable[Iterable[Sequence[int]]], tables: Iterable[Iterable[ArrayLike]], bits: ArrayLike, maximize: bool
-) -> Pool:
+) -> PoolArrays:
     start, flat = _flatten("variables", variables)
     lengths = _lengths(bits, len(start) - 1)
     scopes = [_integers("variables", scope) for scope in flat]

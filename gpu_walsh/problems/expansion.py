@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from gpu_walsh.errors import InputError
-from gpu_walsh.problems.pool import MAX_ORDER, MAX_TERMS, Kind, Pool
+from gpu_walsh.problems.arrays import MAX_ORDER, MAX_TERMS, Kind, PoolArrays
 
 
 def walsh_transform(values: np.ndarray) -> np.ndarray:
@@ -16,7 +16,7 @@ def walsh_transform(values: np.ndarray) -> np.ndarray:
     return values
 
 
-def exact_terms(pool: Pool, function: int) -> dict[int, int]:
+def exact_terms(pool: PoolArrays, function: int) -> dict[int, int]:
     """Mask → engine weight times 2^MAX_ORDER, which makes every weight a whole number."""
     own = pool[function]
     if own.kind[0] != Kind.PARITY and (1 << np.diff(own.link_start)).sum() > MAX_TERMS:
@@ -41,6 +41,6 @@ def exact_terms(pool: Pool, function: int) -> dict[int, int]:
     return {mask: weight for mask, weight in terms.items() if weight}
 
 
-def terms_of(pool: Pool, function: int) -> tuple[list[int], list[float]]:
+def terms_of(pool: PoolArrays, function: int) -> tuple[list[int], list[float]]:
     terms = exact_terms(pool, function)
     return list(terms), [weight / 2**MAX_ORDER / float(pool.scale[function]) for weight in terms.values()]

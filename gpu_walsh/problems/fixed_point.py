@@ -7,6 +7,23 @@ from gpu_walsh.errors import InputError
 
 _HEADROOM = 60  # Kernels double a sum and compare it with 2^62.
 _MOST_DIGITS = 12
+_NOISE = 1e-12  # Smaller weights are what rounding leaves of a 0.
+_MOST_LOST = 1e-3  # Among millions of random weights, a few are bound to be tiny.
+
+
+def _refuse_lost_weights(values: np.ndarray, start: np.ndarray, reach: np.ndarray) -> None:
+    """Values are reported as doubles. A weight too small to show in one would let wrong strings pass for optimal."""
+    if reach.max(initial=0) * np.finfo(float).eps < _NOISE:
+        return
+    sizes = np.abs(values)
+    lost = (sizes >= _NOISE) & (sizes < np.repeat(reach, np.diff(start)) * np.finfo(float).eps)
+    for function in np.flatnonzero(ragged.reduce(np.add, lost, start, np.int64) > _MOST_LOST * np.diff(start))[:1]:
+        own = slice(start[function], start[function + 1])
+        raise InputError(
+            f"The weights of function {function} span too wide a range: {sizes[own][lost[own]].max():g} would be "
+            f"lost beside their total of {reach[function]:.3g}. Shrink the constant or the penalties, or drop the "
+            "smallest weights."
+        )
 
 
 def quantise(values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +43,7 @@ def quantise(values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndar
             f"The weights of function {reach.argmax()} add up to {reach.max():.3g} in size, which could "
             "overflow the exact 64-bit sums. Divide them by a constant, to a total under 1e18."
         )
+    _refuse_lost_weights(values, start, reach)
     scale = np.ldexp(1.0, np.minimum(_HEADROOM - np.frexp(reach)[1], 1000))
     pending = np.ones(len(reach), bool)
     for power in 10.0 ** np.arange(0, _MOST_DIGITS + 1, 3):

@@ -7,7 +7,8 @@ import numpy as np
 
 from gpu_walsh import hashing
 from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.problems.pool import MAX_FUNCTIONS, Pool
+from gpu_walsh.problems.arrays import MAX_FUNCTIONS, PoolArrays
+from gpu_walsh.problems.pool import Pool
 
 _MOST_ITEMS = 500_000_000
 
@@ -23,7 +24,7 @@ class Generator(ABC):
         """Roughly how many numbers one instance holds."""
 
     @abstractmethod
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         """One instance for each key."""
 
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
@@ -41,7 +42,7 @@ class Generator(ABC):
         return replace(Pool.concatenate(parts), instances=instances)
 
 
-def with_exact_optimum(pool: Pool, optimum: np.ndarray) -> Pool:
+def with_exact_optimum(pool: PoolArrays, optimum: np.ndarray) -> PoolArrays:
     return replace(pool, given=optimum, proven=np.ones(len(pool), bool))
 
 

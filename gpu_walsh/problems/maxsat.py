@@ -7,9 +7,9 @@ import numpy as np
 from gpu_walsh import hashing
 from gpu_walsh.errors import real_number, whole_number
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.builders import clause_pool
 from gpu_walsh.problems.generator import Generator, with_exact_optimum
-from gpu_walsh.problems.pool import Pool
 
 # How many of a clause's literals the hidden string satisfies, by the throw of a die. With these odds a
 # literal is as often false as true, so counting literals says nothing about the hidden string.
@@ -33,7 +33,7 @@ class MaxSat(Generator):
     def size(self) -> int:
         return 5 * self._clauses
 
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         clause_keys = hashing.draw(keys[:, None], 1 + np.arange(self._clauses))
         variables = hashing.distinct(hashing.draw(clause_keys, 0), 3, self.bits)
         hidden = hashing.below(hashing.draw(hashing.draw(keys, 0)[:, None, None], variables), 2)

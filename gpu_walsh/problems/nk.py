@@ -7,9 +7,9 @@ import numpy as np
 from gpu_walsh import hashing, ragged
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import MAX_ORDER, MAX_TERMS, PoolArrays
 from gpu_walsh.problems.builders import table_pool
 from gpu_walsh.problems.generator import Generator, layouts, with_exact_optimum
-from gpu_walsh.problems.pool import MAX_ORDER, MAX_TERMS, Pool
 
 
 def table_count(bits: int, k: int, step: int) -> int:
@@ -19,7 +19,7 @@ def table_count(bits: int, k: int, step: int) -> int:
     return tables
 
 
-def nk_pool(tables: np.ndarray, layout: np.ndarray, step: int) -> Pool:
+def nk_pool(tables: np.ndarray, layout: np.ndarray, step: int) -> PoolArrays:
     """Landscapes from tables[function, table, 2^(k+1)], with their optima. Maximised.
 
     Table t reads bits layout[function, t·step], …, the first most significant. Windows do not wrap: the
@@ -72,7 +72,7 @@ class NK(Generator):
     def size(self) -> int:
         return self._tables * (4 + (2 << self.k))
 
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         draws = hashing.draw(keys[:, None], 1 + np.arange(self._tables << self.k + 1))
         tables = (hashing.below(draws, 10**9) / 10**9).reshape(len(keys), self._tables, -1)
         return nk_pool(tables, layouts(keys, self.bits, self.shuffle), self.step)

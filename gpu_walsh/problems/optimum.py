@@ -9,9 +9,9 @@ import numpy as np
 
 from gpu_walsh import ragged
 from gpu_walsh.genomes import pack, unpack, words_for
+from gpu_walsh.problems.arrays import MAX_ORDER, Kind, PoolArrays
 from gpu_walsh.problems.builders import masks_of
 from gpu_walsh.problems.expansion import exact_terms, walsh_transform
-from gpu_walsh.problems.pool import MAX_ORDER, Kind, Pool
 
 MOST_CONSTRAINTS = 14
 MOST_ELIMINATED = 8192
@@ -19,7 +19,7 @@ EXHAUSTIVE_BITS = 16
 _WORKING_WORDS = 2**17
 
 
-def solve(pool: Pool, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def solve(pool: PoolArrays, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the wanted functions: the optimum (NaN where it is not cheap), and a genome that attains it."""
     optimum = np.full(len(pool), np.nan)
     genomes = np.zeros((len(pool), pool.words), np.uint64)
@@ -45,7 +45,7 @@ def solve(pool: Pool, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return optimum + 0.0, genomes
 
 
-def _terms(pool: Pool, chosen: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _terms(pool: PoolArrays, chosen: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Masks [count, words, functions] and weights [count, functions], of dense and sparse terms alike."""
     dense_start, dense = ragged.take(pool.term_start, chosen)
     masks, weights = pool.masks[dense, : pool.words], pool.weights[dense]
@@ -142,7 +142,7 @@ def _cheapest_repair(syndromes: np.ndarray, costs: np.ndarray, broken: np.ndarra
     return repair
 
 
-def _try_every_string(pool: Pool, function: int) -> tuple[float, int]:
+def _try_every_string(pool: PoolArrays, function: int) -> tuple[float, int]:
     """The fast Walsh transform finds the best strings in floats, and integers settle near ties."""
     terms = exact_terms(pool, function)
     spectrum = np.zeros(2 ** int(pool.bits[function]))

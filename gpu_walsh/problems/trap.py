@@ -6,9 +6,9 @@ import numpy as np
 
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.genomes import MAX_BITS
+from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.builders import table_pool
 from gpu_walsh.problems.generator import Generator, layouts, with_exact_optimum
-from gpu_walsh.problems.pool import Pool
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Trap(Generator):
     def size(self) -> int:
         return self.bits // self.k * (4 + 2**self.k)
 
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         ones = np.bitwise_count(np.arange(2**self.k)).astype(float)
         blocks = self.bits // self.k
         pool = table_pool(

@@ -7,6 +7,7 @@ import numpy as np
 from gpu_walsh import hashing, ragged
 from gpu_walsh.errors import whole_number
 from gpu_walsh.genomes import MAX_BITS, pack, words_for
+from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.generator import Generator
 from gpu_walsh.problems.pool import Pool
 
@@ -29,7 +30,7 @@ class Walsh(Generator):
     def size(self) -> int:
         return self.terms * (1 + words_for(self.bits)) // 2 + 8
 
-    def build(self, keys: np.ndarray) -> Pool:
+    def build(self, keys: np.ndarray) -> PoolArrays:
         counts = 1 + hashing.below(hashing.draw(keys, 0), min(self.terms, 2**self.bits))
         start = ragged.starts(counts)
         term_keys = hashing.draw(np.repeat(keys, counts), 1 + ragged.places(start))
@@ -38,7 +39,7 @@ class Walsh(Generator):
         weights = np.where(draws < 0, -magnitude, magnitude)
         masks = self._distinct_masks(term_keys, start)
         varies = masks.any(axis=1)
-        return Pool.assemble(
+        return PoolArrays.assemble(
             np.full(len(keys), self.bits),
             np.full(len(keys), 2.0**24),
             constant=ragged.reduce(np.add, weights * ~varies, start),

@@ -1,1 +1,1 @@
-"""Text, tables and figures, all made from a summary. Only this layer prints."""
+"""Text, tables and figures, all made from an analysis. Only this layer prints."""

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    role: Literal["heading", "verdict", "plain", "note", "warning"] = "plain"
+    role: Literal["heading", "verdict", "answer", "plain", "note", "warning"] = "plain"
+    """An answer is a line of the verdict above it, and a note belongs to the block above it."""
 
 
 @dataclass(frozen=True)

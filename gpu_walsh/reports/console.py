@@ -1,6 +1,7 @@
 """The terminal. Nothing is read as markup, so users' names stay text."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import IO, Any
 
 from rich import box
@@ -11,11 +12,24 @@ from rich.text import Text
 from gpu_walsh.reports.blocks import Block, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
-_STYLES = {"heading": "bold underline", "verdict": "bold", "plain": "", "note": "dim", "warning": "bold red"}
+_STYLES = {
+    "heading": "bold underline",
+    "verdict": "bold",
+    "answer": "",
+    "plain": "",
+    "note": "dim",
+    "warning": "bold red",
+}
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would end the program."""
+        self.quiet = True
 
 
 def plain_console(**options: Any) -> Console:
-    return Console(markup=False, emoji=False, highlight=False, **options)
+    return _Console(markup=False, emoji=False, highlight=False, **options)
 
 
 def _table(table: Table, width: int) -> RichTable:
@@ -38,10 +52,10 @@ def _table(table: Table, width: int) -> RichTable:
 
 
 def show(blocks: Iterable[Block], file: IO[str] | None = None, width: int | None = None) -> None:
-    console = plain_console(file=file, width=width)
+    console = plain_console(file=file, width=width, force_jupyter=False, force_terminal=False if file else None)
     for block in blocks:
         if isinstance(block, Paragraph):
-            if block.role != "note":
+            if block.role not in ("answer", "note"):
                 console.print()
             console.print(Text(printable(block.text), _STYLES[block.role]))
         else:
@@ -51,4 +65,5 @@ def show(blocks: Iterable[Block], file: IO[str] | None = None, width: int | None
 
 def say(text: str) -> None:
     """A line about the work, apart from the report. It is not wrapped, so that paths can be copied."""
-    plain_console(stderr=True).print(Text(printable(text)), soft_wrap=True)
+    with suppress(OSError):  # Nobody is listening, which is no reason to stop the work.
+        plain_console(stderr=True).print(Text(printable(text)), soft_wrap=True)

@@ -1,106 +1,87 @@
-"""The table and the CSV that end a sweep."""
+"""The verdict and the table that end a sweep."""
 
-import csv
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-from gpu_walsh.experiments.summary import Entry, Summary
-from gpu_walsh.experiments.sweep import BEST, TIED
-from gpu_walsh.formats.atomic import writing
-from gpu_walsh.formats.cells import as_text
+from gpu_walsh.analysis.regret import Basis
+from gpu_walsh.analysis.sweep import ByRegret, Ranking, Setting, Sweep, Verdict
+from gpu_walsh.reports.answers import RELIABLE, answer
 from gpu_walsh.reports.blocks import Block, Paragraph, Table
-from gpu_walsh.reports.words import listing, plural, with_interval, with_margin
+from gpu_walsh.reports.description import scant_evidence, scope
+from gpu_walsh.reports.values import SCALES
+from gpu_walsh.reports.words import capitalised, listing, percent, plural, with_interval, with_margin
 
-_MOST_NAMED = 8
+_SHORT = {Verdict.TIED: "cannot tell"}
+_MEASURES = {
+    None: "which succeeds first",
+    Basis.OPTIMUM: "mean regret",
+    Basis.BOUND: "the mean gap to a bound",
+    Basis.BEST_FOUND: "the mean gap to the best value found",
+}
 
 
-def name_of(setting: Entry) -> str:
-    return " ".join(
-        [setting["algorithm"], *(f"{key}={str(value)[:24]}" for key, value in setting["parameters"].items())]
+def _standing(verdicts: dict[str, Verdict | None]) -> str:
+    best, tied, usually = (
+        [name for name, verdict in verdicts.items() if verdict is kind]
+        for kind in (Verdict.BEST, Verdict.TIED, Verdict.USUALLY_WORSE)
     )
+    if not best:
+        return "no setting is ahead of another, so the data cannot tell which is best"
+    if len(verdicts) == 1:
+        return f"{best[0]} is the only setting"
+    if tied:
+        return f"{best[0]} leads, but cannot be told from {listing(tied, 'or')}"
+    return f"{best[0]} is usually ahead of the others" if usually else f"{best[0]} is best"
 
 
-def _headline(setting: Entry) -> list[str]:
-    if "regret" in setting:
-        return [with_margin(setting, "regret", ".4f")]
-    return [with_interval(setting, "success_rate", ".0%"), with_interval(setting, "ert")]
+def _verdict(ranking: Ranking) -> Iterator[Block]:
+    problem, settings = ranking.description, ranking.settings
+    overall = _standing({each.name: each.place.verdict for each in settings})
+    where = f"on {scope(problem)}, by {_MEASURES[ranking.basis]}"
+    sentences = [f"With {ranking.group}, {where}: {overall}." if ranking.group else f"{capitalised(where)}: {overall}."]
+    for label in dict.fromkeys(each.entrant.algorithm for each in settings if each.verdict_within_algorithm):
+        own = _standing(
+            {each.name: each.verdict_within_algorithm for each in settings if each.entrant.algorithm == label}
+        )
+        if own != overall:
+            sentences.append(f"Among the settings of {label}, {own}.")
+    yield Paragraph(" ".join(sentences), "verdict")
+    if ranking.basis is None and not problem.target_known:
+        yield Paragraph("Success is reaching the best value that any run found.", "answer")
+    if (reliable := ranking.reliable) and (reliable.beats or reliable.usually_beats):
+        yield Paragraph(f"Reliable: {answer(reliable, RELIABLE, problem.instances)}", "answer")
+    if any(each.place.verdict is Verdict.USUALLY_WORSE for each in settings):
+        yield from scant_evidence(problem)
 
 
-def _standing(settings: list[Entry], verdict: str) -> str:
-    best = next((setting for setting in settings if setting[verdict] == BEST), None)
-    if best is None:
-        return "no setting is ahead of another, so the data cannot tell which is best."
-    tied = [name_of(setting) for setting in settings if setting[verdict] == TIED]
-    if not tied:
-        return f"{name_of(best)} is {'best' if len(settings) > 1 else 'the only setting'}."
-    return (
-        f"{name_of(best)} leads, "
-        f"but cannot be told from {listing(tied, 'or') if len(tied) <= _MOST_NAMED else f'{len(tied):,} others'}."
-    )
+def _row(setting: Setting) -> list[str]:
+    own, place = setting.headline, setting.place
+    cells = [f"{setting.group} {setting.name}".strip(), _SHORT.get(place.verdict, place.verdict.value)]
+    if isinstance(own, ByRegret):
+        return [*cells, str(len(setting.entrant.seeds)), with_margin(own.regret, ".4f")]
+    rate = "" if place.verdict is Verdict.BEST else percent(place.win_rate_against_best)
+    return [*cells, rate, with_interval(own.success_rate, ".0%"), with_interval(own.ert)]
 
 
-def report(summary: Summary) -> Iterator[Block]:
-    settings = summary["settings"]
-    for group in dict.fromkeys(setting["group"] for setting in settings):
-        own = [setting for setting in settings if setting["group"] == group]
-        sentences = [f"With {group}:"] * bool(group) + [_standing(own, "verdict")]
-        for label in dict.fromkeys(setting["algorithm"] for setting in own if setting["verdict_within_algorithm"]):
-            family = [setting for setting in own if setting["algorithm"] == label]
-            if (standing := _standing(family, "verdict_within_algorithm")) not in sentences:
-                sentences.append(f"Among the settings of {label}, {standing}")
-        yield Paragraph(" ".join(sentences), "verdict")
-    for by_regret, columns in ((True, ["Regret"]), (False, ["Solved", "ERT"])):
-        rows = [
-            [
-                f"{s['group']} {name_of(s)}".strip(),
-                {BEST: "best", TIED: "cannot tell"}.get(s["verdict"], "worse"),
-                str(len(s["seeds"])),
-                *_headline(s),
-            ]
-            for s in settings
-            if ("regret" in s) == by_regret
-        ]
-        if rows:
-            yield Table(
-                "Each setting against the best, seeds pooled", ["Setting", "Verdict", "Seeds", *columns], rows, names=2
-            )
-    if settings:
+def report(sweep: Sweep) -> Iterator[Block]:
+    for ranking in sweep.rankings:
+        yield from _verdict(ranking)
+    for basis in dict.fromkeys(ranking.basis for ranking in sweep.rankings):
+        own = [ranking for ranking in sweep.rankings if ranking.basis is basis]
+        reached = "Solved" if all(ranking.description.target_known for ranking in own) else "Reached"
+        columns = ["Seeds", SCALES[basis][0]] if basis else ["Win rate", reached, "ERT"]
+        rows = [_row(setting) for ranking in own for setting in ranking.settings]
+        yield Table(
+            f"Each setting against the best by {_MEASURES[basis]}", ["Setting", "Verdict", *columns], rows, names=2
+        )
+        note = "Seeds are pooled, intervals are 95%, and verdicts have Holm's correction for all pairs."
         yield Paragraph(
-            "Intervals are 95%. Verdicts are on regret or on the win rate, "
-            "paired by instance (on a single instance, they speak of it alone), with Bonferroni's correction.",
-            "note",
+            note if basis else f"{note} The win rate is how often a setting is first against the best.", "note"
         )
-    if summary["failures"]:
-        yield Paragraph(f"{plural(len(summary['failures']), 'failure')}:", "warning")
-    for failure in summary["failures"]:
-        keys = " ".join(f"{key}={value}" for key, value in failure["overrides"].items())
-        job = "" if failure["job"] is None else f"Job {failure['job']}{f' ({keys})' * bool(keys)}: "
-        yield Paragraph(job + failure["cause"], "warning")
-
-
-def _cells(entry: Entry) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    for key, value in entry.items():
-        if key == "swept":
-            row |= value
-        elif key.endswith("_interval"):
-            row |= dict(zip((f"{key[:-9]}_low", f"{key[:-9]}_high"), value or [None, None], strict=True))
-        else:
-            row[key] = value
-    return row
-
-
-def write_sweep_table(path: Path, summary: Summary) -> None:
-    """A row for each job and algorithm, and for each failed job."""
-    rows = [_cells(entry) for entry in summary["jobs"]]
-    swept = {key for entry in summary["jobs"] for key in entry["swept"]}
-    for failure in summary["failures"]:
-        keys = {key: value for key, value in failure["overrides"].items() if key in swept or not swept}
-        rows.append({"job": failure["job"], **keys, "verdict": "failed", "error": failure["cause"]})
-    header = list(dict.fromkeys(key for row in rows for key in row))
-    with writing(path) as file:
-        lines: list[list[Any]] = [header, *([row.get(key) for key in header] for row in rows)]
-        csv.writer(file, lineterminator="\n").writerows(
-            [as_text(x) if isinstance(x, str) else x for x in line] for line in lines
-        )
+    if sweep.failures:
+        yield Paragraph(f"{plural(len(sweep.failures), 'failure')}:", "warning")
+    for failure in sweep.failures:
+        keys = " ".join(f"{key}={value}" for key, value in failure.overrides.items())
+        job = f"Job {failure.job} ({keys}): " if keys else f"Job {failure.job}: "
+        yield Paragraph(failure.cause if failure.job is None else job + failure.cause, "warning")
+    if sweep.devices:
+        yield Paragraph(f"The jobs ran on: {'; '.join(sweep.devices)}.")

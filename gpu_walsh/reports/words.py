@@ -3,32 +3,35 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from gpu_walsh.experiments.summary import Entry, Summary
+from gpu_walsh.stats import Estimate
 
 NOTHING = "–"
+_MOST_NAMED = 8
+_NEARLY_SYMMETRIC = 1.25
 
 
 def printable(text: object) -> str:
-    """Control characters in a user's names would be commands to the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
-
-
-def rows_for(summary: Summary, name: str, **wanted: Any) -> list[Entry]:
-    return [entry for entry in summary.get(name, []) if all(entry[key] == value for key, value in wanted.items())]
+    """Control characters in a user's names would be commands to the terminal. File names may not be text at all."""
+    return re.sub(r"[\ud800-\udfff]", "?", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text)))
 
 
 def listing(names: Sequence[str], last: str = "and") -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2:,} others"]
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def verb(names: Sequence[str]) -> str:
     return f"{listing(names)} {'is' if len(names) == 1 else 'are'}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def short(value: float | None) -> str:
@@ -42,6 +45,14 @@ def short(value: float | None) -> str:
     return f"{value:.3g}"
 
 
+def percent(share: float | None) -> str:
+    """With as many places as it takes not to round to none, or to all."""
+    if share is None:
+        return NOTHING
+    rest = min(share, 1 - share)
+    return f"{share:.{max(0, math.ceil(-math.log10(200 * rest) + 1e-9)) if rest > 1e-9 else 0}%}"
+
+
 def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
@@ -50,24 +61,40 @@ def p_clause(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def with_interval(entry: Entry, name: str, form: str | None = None, unit: float = 1) -> str:
+def with_interval(estimate: Estimate | None, form: str | None = None, unit: float = 1) -> str:
     """As in 4.7 (4.1–5.6). An end that the data do not bound is "?"."""
-    if entry[name] is None:
+    if estimate is None:
         return NOTHING
-    numbers = [entry[name], *entry[f"{name}_interval"]]
+    numbers = estimate.value, estimate.low, estimate.high
     value, low, high = ("?" if x is None else format(x / unit, form) if form else short(x) for x in numbers)
-    between = ", " if low.startswith("-") or high.startswith("-") else "–"
+    between = ", " if low[0] in "+-" or high[0] in "+-" else "–"
     return value if low == high == "?" else f"{value} ({low.rstrip('%')}{between}{high.rstrip('%')})"
 
 
-def with_margin(entry: Entry, name: str, form: str, unit: float = 1) -> str:
-    """As in 4.7 ±0.8, for a symmetric interval."""
-    value, high = entry[name], entry[f"{name}_interval"][1]
-    return format(value / unit, form) + ("" if high is None else f" ±{format((high - value) / unit, form.lstrip('+'))}")
+def with_margin(estimate: Estimate | None, form: str, unit: float = 1) -> str:
+    """As in 4.7 ±0.8, by the longer arm of an interval that is nearly symmetric."""
+    if estimate is None or estimate.low is None or estimate.high is None:
+        return with_interval(estimate, form, unit)
+    shorter, longer = sorted((estimate.value - estimate.low, estimate.high - estimate.value))
+    if longer > _NEARLY_SYMMETRIC * shorter:
+        return with_interval(estimate, form, unit)
+    return f"{estimate.value / unit:{form}} ±{longer / unit:{form.lstrip('+')}}"
+
+
+def in_own_units(estimate: Estimate | None) -> str:
+    """With as many places as its interval calls for."""
+    if estimate is None:
+        return NOTHING
+    width = (estimate.high or 0) - (estimate.low or 0)
+    if width <= 1e-12 * abs(estimate.value):
+        return f"{estimate.value:,.10g}"
+    return with_margin(estimate, f",.{max(0, 1 - math.floor(math.log10(width / 2)))}f" if width > 1e-6 else ".3g")
 
 
 def unit_for(values: Sequence[float]) -> tuple[float, str]:
-    """A power of 1,000 to divide a table by, as the paper divides its own by 10^6, and the words for it."""
+    """A power of 1,000 to divide a table by, as Kuri-Morales divides his by 10^6, and the words for it."""
     largest = max(map(abs, values)) or 1
-    power = 0 if 0.1 <= largest < 10_000 else 3 * math.floor(math.log10(largest) / 3)
-    return 10.0**power, f" (÷ 10^{power})" * (power != 0)
+    if 0.1 <= largest < 10_000:
+        return 1.0, ""
+    power = 3 * math.floor(math.log10(largest) / 3)
+    return 10.0**power, f" (÷ 10^{power})"

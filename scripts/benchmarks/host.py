@@ -10,11 +10,10 @@ import numpy as np
 
 from benchmarks.linkage import DATA
 from benchmarks.timing import command, seconds, table
+from gpu_walsh import analyze
 from gpu_walsh.devices import Device
-from gpu_walsh.experiments.analyze import analyze
-from gpu_walsh.experiments.plan import Questions
-from gpu_walsh.formats.ioh_writer import write_ioh
-from gpu_walsh.formats.run_table import write_run_table
+from gpu_walsh.formats.ioh.writer import write_ioh
+from gpu_walsh.formats.table_writer import write_run_table
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap, Walsh
 from gpu_walsh.problems.optimum import solve
 from gpu_walsh.reports.figures import save_figures
@@ -40,11 +39,11 @@ def _stages(folder: Path) -> list[list[str]]:
         if generator.family in ("walsh", "bounded"):
             timings[f"Optima of {name}"] = seconds(partial(solve, generator.pool(count), np.ones(count, bool)), 1)
     for name in ("default", "compared"):
-        analysis = analyze([folder / name], Questions())
-        timings[f"Read and analyze the {name} runs"] = seconds(partial(analyze, [folder / name], Questions()), 1)
-        timings[f"Figures of the {name} runs"] = seconds(partial(save_figures, folder / "figures", analysis.summary), 1)
-    timings["Write them as CSV"] = seconds(partial(write_run_table, folder / "runs.csv", analysis.studies), 1)
-    timings["Write them as IOHprofiler logs"] = seconds(partial(write_ioh, folder / "ioh", analysis.studies), 1)
+        report = analyze(folder / name)
+        timings[f"Read and analyze the {name} runs"] = seconds(partial(analyze, folder / name), 1)
+        timings[f"Figures of the {name} runs"] = seconds(partial(save_figures, folder / "figures", report.analysis), 1)
+    timings["Write them as CSV"] = seconds(partial(write_run_table, folder / "runs.csv", report.studies), 1)
+    timings["Write them as IOHprofiler logs"] = seconds(partial(write_ioh, folder / "ioh", report.studies), 1)
     return [[name, f"{elapsed:.2f}"] for name, elapsed in timings.items()]
 
 

@@ -1,0 +1,31 @@
+"""Kuri-Morales's tables."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import stats
+from gpu_walsh.analysis.fields import Inline
+from gpu_walsh.analysis.questions import generations_of
+from gpu_walsh.analysis.regret import Scores
+
+
+@dataclass(frozen=True)
+class Characterized:
+    algorithm: str
+    generations: int | None
+    evaluations: int
+    figures: Inline[stats.Characterization]
+    relative: float | None
+
+
+def characterize(scores: Scores) -> list[Characterized]:
+    """The paper runs once on each function, so further repeats serve the verdict alone."""
+    study, results = scores.study, []
+    for label in study.labels:
+        first_repeats = scores.values[label][study.traces[label].first_on_instance]
+        results.append(stats.characterize(first_repeats, maximize=bool(study.maximize)))
+    relative = None if study.maximize else stats.relative_bounds(results)
+    when = generations_of(scores.evaluations), scores.evaluations
+    return [
+        Characterized(label, *when, results[place], relative[place] if relative else None)
+        for place, label in enumerate(study.labels)
+    ]

@@ -1,0 +1,66 @@
+"""The deadline × baseline surface and the convergence curves.
+
+Instances have scales of their own, so a value is measured as the share of the way from the mean first value
+of the instance's runs to the best value known for it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_walsh import stats
+from gpu_walsh.analysis.deadlines import reaching
+from gpu_walsh.analysis.description import rests_on_repeats
+from gpu_walsh.analysis.regret import gaps, starting_values
+from gpu_walsh.stats.units import instance_means
+from gpu_walsh.study import Runs, Study
+
+_LEVELS = [0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1]
+_TIMES = 20
+
+
+@dataclass(frozen=True)
+class Surface:
+    algorithm: str
+    deadlines: list[int]
+    levels: list[float]
+    probability: list[list[float | None]]
+
+
+@dataclass(frozen=True)
+class Point:
+    evaluations: int
+    gap: stats.Estimate
+
+
+@dataclass(frozen=True)
+class Convergence:
+    algorithm: str
+    points: list[Point]
+
+
+class Curves:
+    def __init__(self, study: Study) -> None:
+        self._study, self._start, self._end = study, starting_values(study), study.best_known
+        longest = max(runs.spent.max() for runs in study.traces.values())
+        self._times = np.unique(np.rint(np.geomspace(1, longest, _TIMES)).astype(np.int64))
+
+    def surface(self, runs: Runs) -> Surface:
+        start, end, rows = self._start[runs.instance], self._end[runs.instance], []
+        for level in _LEVELS:
+            trials = reaching(self._study, runs, end + (1 - level) * (start - end))
+            curve = trials.outcomes.curve
+            shares = np.append(0, curve.distribution)[np.searchsorted(curve.times, self._times, "right")]
+            known = self._times <= min(curve.horizon, trials.horizon)
+            rows.append([share if seen else None for share, seen in zip(shares.tolist(), known, strict=True)])
+        return Surface(runs.label, self._times.tolist(), _LEVELS, rows)
+
+    def convergence(self, runs: Runs) -> Convergence:
+        study, times, points = self._study, self._times, []
+        horizon = runs.spent[study.tables[runs.label].cut_off].min(initial=times[-1])
+        start, end, on_repeats = self._start[runs.instance], self._end[runs.instance], rests_on_repeats(study)
+        for time in times[(times >= runs.first[0].max()) & (times <= horizon)].tolist():
+            left = gaps(runs.best_at(time), end, start)
+            units = left if on_repeats else instance_means(runs.instance, left, len(study.instances))
+            points.append(Point(time, stats.mean_estimate(units[~np.isnan(units)], bounds=(0, 1))))
+        return Convergence(runs.label, points)

@@ -1,0 +1,113 @@
+"""What was run or read, and what the verdicts on it can speak of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_walsh import stats
+from gpu_walsh.stats.units import FEW_INSTANCES, FEW_UNITS, unseen_share
+from gpu_walsh.study import RunTable, Source, Study
+from gpu_walsh.study.study import best_possible
+
+_MOST_BEATEN = 1000
+
+
+@dataclass(frozen=True)
+class Inventory:
+    algorithm: str
+    instances: int
+    runs: int
+    unsolved: int
+    converged: int
+    budgets: tuple[int, int] | None
+    """The least and the most that runs spent before they were cut off."""
+
+
+@dataclass(frozen=True)
+class Beaten:
+    instance: str
+    stated: float
+    found: float
+
+
+@dataclass(frozen=True)
+class Description:
+    direction: str | None
+    instances: int
+    distinct_functions: int
+    these_instances: bool
+    """Whether the verdicts rest on repeats, and so are about these few instances alone."""
+    unseen_failures: float | None
+    """Where the evidence is scant: how often an algorithm could fail, and the failure still be missing from it."""
+    bits: tuple[int, int] | None
+    optima: dict[str, int]
+    target: float | None
+    target_known: bool
+    unreachable: int
+    """The instances on which no string reaches the target."""
+    beaten_count: int
+    beaten: list[Beaten]
+    algorithms: list[Inventory]
+
+    @property
+    def same_instances(self) -> bool:
+        return all(each.instances == self.instances for each in self.algorithms)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    use_case: str
+    reason: str
+
+
+def rests_on_repeats(study: Study) -> bool:
+    if len(study.instances) >= FEW_INSTANCES:
+        return False
+    return any(len(table.instance) > len(np.unique(table.instance)) for table in study.tables.values())
+
+
+def outcomes_of(table: RunTable) -> stats.Outcomes:
+    return stats.Outcomes(table.evaluations, table.solved, table.instance, table.converged)
+
+
+def as_evidence(study: Study, outcomes: stats.Outcomes) -> stats.Outcomes:
+    """For an algorithm's own figures. On a few instances with repeats, each run counts on its own."""
+    if not rests_on_repeats(study):
+        return outcomes
+    return stats.Outcomes(outcomes.evaluations, outcomes.solved, None, outcomes.converged)
+
+
+def _inventory(label: str, table: RunTable) -> Inventory:
+    censored = table.evaluations[table.cut_off]
+    return Inventory(
+        algorithm=label,
+        instances=int(np.count_nonzero(np.bincount(table.instance))),
+        runs=len(table.solved),
+        unsolved=int((~table.solved).sum()),
+        converged=int(table.converged.sum()),
+        budgets=(int(censored.min()), int(censored.max())) if len(censored) else None,
+    )
+
+
+def describe(study: Study) -> Description:
+    own, on_repeats = study.instances, rests_on_repeats(study)
+    beaten = np.flatnonzero(study.beaten if study.maximize is not None else [])
+    algorithms = [_inventory(label, table) for label, table in study.tables.items()]
+    units = min(each.runs if on_repeats else each.instances for each in algorithms)
+    return Description(
+        direction={True: "maximize", False: "minimize", None: None}[study.maximize],
+        instances=len(own),
+        distinct_functions=own.distinct,
+        these_instances=on_repeats,
+        unseen_failures=unseen_share(units) if units < FEW_UNITS else None,
+        bits=(int(own.bits.min()), int(own.bits.max())) if own.bits.any() else None,
+        optima={Source(source).words: int(count) for source, count in enumerate(np.bincount(own.source)) if count},
+        target=study.target,
+        target_known=study.target_known,
+        unreachable=int(np.count_nonzero(study.sign * own.target < study.sign * best_possible(own) - own.tolerance)),
+        beaten_count=len(beaten),
+        beaten=[
+            Beaten(str(own.name[i]), float(own.optimum[i]), float(study.best_found[i])) for i in beaten[:_MOST_BEATEN]
+        ],
+        algorithms=algorithms,
+    )

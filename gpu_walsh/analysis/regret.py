@@ -1,0 +1,214 @@
+"""Who has found the best values after so many evaluations."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from gpu_walsh import ragged, stats
+from gpu_walsh.analysis.description import rests_on_repeats
+from gpu_walsh.analysis.fields import Inline
+from gpu_walsh.analysis.questions import generations_of
+from gpu_walsh.analysis.verdicts import Duel, Standing
+from gpu_walsh.stats import Estimate
+from gpu_walsh.stats.units import instance_means
+from gpu_walsh.study import Source, Study
+from gpu_walsh.study.runs import place_of
+
+CONTROL = "random"
+_RANGE = (0.0, 1.0)
+
+
+class Basis(StrEnum):
+    """What a regret of 0 stands for, on the instances where least is known."""
+
+    OPTIMUM = "optimum"
+    BOUND = "bound"
+    BEST_FOUND = "best found"
+
+
+class Scale:
+    """Puts each instance's values on one scale: 0 at the best that is possible, and 1 at a random string.
+
+    A bound stands in for an unknown optimum. Unlike the best value found, it never flatters, and does not depend on
+    which algorithms ran.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study, own = study, study.instances
+        unknown = own.source == Source.BEST_FOUND
+        bounded = unknown & np.isfinite(own.bound)
+        self.zero = np.where(bounded, own.bound, study.best_known)
+        if not unknown.any():
+            self.basis = Basis.OPTIMUM
+        else:
+            self.basis = Basis.BOUND if (bounded == unknown).all() else Basis.BEST_FOUND
+
+    @cached_property
+    def one(self) -> np.ndarray:
+        mean = self.study.instances.mean
+        return mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, starting_values(self.study))
+
+    def regret(self, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
+        return gaps(values, self.zero[instance], self.one[instance])
+
+
+def gaps(values: np.ndarray, zero: np.ndarray, one: np.ndarray) -> np.ndarray:
+    """A run that has no feasible value counts as the worst of the others, and as 1 at least."""
+    known = np.isfinite(values) & np.isfinite(zero) & np.isfinite(one)
+    if known.all():
+        return stats.normalised_regret(values, zero, one)
+    found = stats.normalised_regret(values[known], zero[known], one[known])
+    filled = np.full(len(values), found.max(initial=1.0))
+    filled[known] = found
+    return filled
+
+
+def starting_values(study: Study) -> np.ndarray:
+    """For each instance, the mean of its runs' first values. A table has only their last, so there it is the worst."""
+    end = study.best_known
+    if not study.traces:
+        worst = study.sign * end
+        for table in study.tables.values():
+            np.fmax.at(worst, table.instance, study.sign * table.best)
+        return study.sign * worst
+    instance = np.concatenate([study.traces[label].instance for label in study.labels])
+    first = np.concatenate([study.traces[label].first[1] for label in study.labels])
+    feasible = np.isfinite(first)
+    return end + instance_means(instance[feasible], first[feasible] - end[instance[feasible]], len(end))
+
+
+@dataclass(frozen=True)
+class Regret:
+    algorithm: str
+    generations: int | None
+    evaluations: int
+    regret: Estimate | None
+    """None where it would only measure an algorithm against itself."""
+    basis: Basis
+    best_value: Estimate | None
+    """The mean, in the problem's own units."""
+    gap_to_bound: float | None
+
+
+@dataclass(frozen=True)
+class RegretPair:
+    generations: int | None
+    evaluations: int
+    difference: Estimate
+    """a − b."""
+    duel: Inline[Duel]
+
+    def seen_from(self, name: str) -> "RegretPair":
+        if name == self.duel.a:
+            return self
+        return replace(self, difference=self.difference.negated(), duel=self.duel.seen_from(name))
+
+
+class Scores:
+    """Each algorithm's best values after so many evaluations."""
+
+    def __init__(self, scale: Scale, evaluations: int) -> None:
+        self.scale, self.study, self.evaluations = scale, scale.study, evaluations
+        self._on_repeats = rests_on_repeats(self.study)
+        self.instance = {label: table.instance for label, table in self.study.tables.items()}
+        self.values = {
+            label: self.study.traces[label].best_at(evaluations) if self.study.traces else table.best
+            for label, table in self.study.tables.items()
+        }
+        self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
+        self._by_unit = {label: self._units(self.regrets[label], own) for label, own in self.instance.items()}
+
+    def _units(self, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
+        if self._on_repeats:
+            return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
+        means = instance_means(instance, values, len(self.study.instances))
+        present = np.flatnonzero(~np.isnan(means))
+        return present, means[present]
+
+    def mean_regret(self, label: str, runs: np.ndarray | slice = slice(None)) -> Estimate:
+        return stats.mean_estimate(self._units(self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE)
+
+    def row(self, label: str) -> Regret:
+        values, instance, basis = self.values[label], self.instance[label], self.scale.basis
+        best = gap = None
+        if np.isfinite(values).all():
+            best = stats.mean_estimate(self._units(values, instance)[1], bounds=None)
+            if basis is Basis.BOUND:
+                gap = float(self._units(np.abs(values - self.scale.zero[instance]), instance)[1].mean())
+        alone = basis is Basis.BEST_FOUND and len(self.values) == 1
+        regret = None if alone else self.mean_regret(label)
+        return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap)
+
+    def pair(self, a: str, b: str) -> RegretPair | None:
+        (keys_a, first), (keys_b, second) = self._by_unit[a], self._by_unit[b]
+        if not np.array_equal(keys_a, keys_b):
+            keys_a, rows_a, rows_b = np.intersect1d(keys_a, keys_b, assume_unique=True, return_indices=True)
+            first, second = first[rows_a], second[rows_b]
+        if not len(first):
+            return None
+        (found,) = stats.compare_paired({"a": first, "b": second}, bounds=_RANGE)
+        duel = Duel(
+            a=a,
+            b=b,
+            instances=len(np.unique(keys_a >> 32)) if self._on_repeats else len(first),
+            figure_a=float(first.mean()),
+            figure_b=float(second.mean()),
+            lead=-found.difference.value,
+            p_value=found.p_value,
+            usual_p_value=found.usual_p_value,
+        )
+        return RegretPair(generations_of(self.evaluations), self.evaluations, found.difference, duel)
+
+    def pairs(self, chosen: Iterable[tuple[str, str]]) -> list[RegretPair]:
+        return [pair for a, b in chosen if (pair := self.pair(a, b))]
+
+    def checkpoint(self) -> "Checkpoint":
+        labels = self.study.labels
+        return Checkpoint([self.row(label) for label in labels], self.pairs(combinations(labels, 2)))
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    rows: list[Regret]
+    pairs: list[RegretPair]
+
+    @property
+    def duels(self) -> list[Duel]:
+        return [pair.duel for pair in self.pairs]
+
+    def judged(self, duels: list[Duel]) -> "Checkpoint":
+        return replace(self, pairs=[replace(pair, duel=duel) for pair, duel in zip(self.pairs, duels, strict=True)])
+
+    @cached_property
+    def ranked(self) -> list[Regret]:
+        """The lowest regret first. Where instances differ, means cannot be compared, so the duels set the order."""
+        behind = dict.fromkeys((row.algorithm for row in self.rows), 0)
+        for duel in self.duels:
+            if duel.lead:
+                behind[duel.b if duel.lead > 0 else duel.a] += 1
+        return sorted(self.rows, key=lambda row: behind[row.algorithm])
+
+    @property
+    def standing(self) -> Standing | None:
+        return Standing.of(self.duels, [row.algorithm for row in self.ranked])
+
+    @property
+    def against_control(self) -> Standing | None:
+        """With random search in the leader's place."""
+        names = [row.algorithm for row in self.ranked if row.algorithm != CONTROL]
+        return Standing.of([duel for duel in self.duels if CONTROL in duel.pair], [CONTROL, *names])
+
+    def between(self, a: str, b: str) -> RegretPair | None:
+        return next((pair.seen_from(a) for pair in self.pairs if {a, b} == set(pair.duel.pair)), None)
+
+
+def common_budget(study: Study) -> int:
+    """The evaluations up to which every run's best value is known."""
+    tables = study.tables.values()
+    longest = max(int(table.evaluations.max()) for table in tables)
+    return min(int(table.evaluations[table.cut_off].min(initial=longest)) for table in tables)

@@ -1,0 +1,66 @@
+"""A problem's instances, a block at a time, so that the size of a pool does not limit an experiment's."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_walsh.problems.pool import Pool
+from gpu_walsh.problems.problem import Problem
+from gpu_walsh.study import Instances, Source
+
+_BLOCK_NUMBERS = 2**23
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    pool: Pool
+    instances: Instances
+
+
+def make_block(problem: Problem, seed: int, target: float | None, numbers: range) -> Block:
+    pool = problem.pool(len(numbers), seed, numbers.start)
+    source = np.select([pool.exact, np.isnan(pool.optimum)], [Source.EXACT, Source.UNKNOWN], Source.STATED)
+    tolerance = np.zeros(len(pool))
+    if (stated := source == Source.STATED).any():
+        tolerance[stated] = pool.tolerance(pool.optimum)[stated]
+    instances = Instances(
+        number=np.arange(numbers.start, numbers.stop),
+        name=pool.names if pool.names[0] else pool.instances,
+        bits=pool.bits,
+        optimum=pool.optimum,
+        source=source.astype(np.uint8),
+        tolerance=tolerance,
+        target=pool.optimum + tolerance * np.sign(pool.scale) if target is None else np.full(len(pool), target),
+        mean=pool.mean,
+        bound=pool.bound,
+        fingerprint=pool.fingerprint,
+    )
+    return Block(pool, instances)
+
+
+def ranges_covering(problem: Problem, numbers: np.ndarray) -> list[range]:
+    """For ascending numbers."""
+    size, ranges = max(1, _BLOCK_NUMBERS // problem.size), []
+    while len(numbers):
+        count = int(np.searchsorted(numbers, numbers[0] + size))
+        ranges.append(range(int(numbers[0]), int(numbers[count - 1]) + 1))
+        numbers = numbers[count:]
+    return ranges
+
+
+def blocks(problem: Problem, seed: int, target: float | None, ranges: Sequence[range]) -> Iterator[Block]:
+    """While one block runs, the next is made."""
+    if not ranges:
+        return
+    helper = ThreadPoolExecutor(1)
+    try:
+        ready = make_block(problem, seed, target, ranges[0])
+        for numbers in ranges[1:]:
+            coming = helper.submit(make_block, problem, seed, target, numbers)
+            yield ready
+            ready = coming.result()
+        yield ready
+    finally:
+        helper.shutdown(wait=False)

@@ -1,0 +1,156 @@
+"""Algorithms on the instances of one problem."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpu_walsh.devices import Device
+from gpu_walsh.engine.algorithm import check_length
+from gpu_walsh.engine.schedule import Progress, run_batches
+from gpu_walsh.engine.task import Setting, Task
+from gpu_walsh.errors import InputError
+from gpu_walsh.experiments.blocks import Block, blocks, make_block, ranges_covering
+from gpu_walsh.experiments.identity import algorithm_identity, made_from, parameters_of, problem_identity, title_of
+from gpu_walsh.problems.problem import Problem
+from gpu_walsh.store.key import Identity, Key
+from gpu_walsh.store.memory import Store
+from gpu_walsh.study import Instances, Runs, Study
+from gpu_walsh.study.snapshot import Snapshot
+from gpu_walsh.study.study import refuse_impossible_target
+
+CHARACTERIZE, COMPARE = "characterize", "compare"
+MAX_RUNS = 20_000_000
+"""Of up to SHORT_GENOME bits. A longer genome has more improvements to record, so fewer runs fit in memory."""
+SHORT_GENOME = 50
+
+
+def refuse_too_many(runs: int, bits: int = SHORT_GENOME) -> None:
+    most = MAX_RUNS * SHORT_GENOME // max(bits, SHORT_GENOME)
+    if runs > most:
+        size = f" of {bits:,} bits" if bits > SHORT_GENOME else ""
+        raise InputError(f"An experiment may have up to {most:,} runs{size}, not {runs:,}. Lower functions or repeats.")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How runs are made. None of it changes a result."""
+
+    device: Device
+    batch: int | None = None
+    progress: Progress = lambda runs, evaluations: None
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    problem: Problem
+    algorithms: Mapping[str, Any]
+    instances: range
+    repeats: range
+    """Negative ones are pilots."""
+    budget: int
+    seed: int = 0
+    kind: str = COMPARE
+    """A comparison ends a run at its target. A characterization runs on past a stated optimum, which may be wrong."""
+    target: float | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.instances) * len(self.repeats) * len(self.algorithms)
+
+    @cached_property
+    def key(self) -> Key:
+        return Key(self.kind, problem_identity(self.problem, self.seed), self.seed, self.budget, self.target)
+
+    @cached_property
+    def identities(self) -> dict[str, Identity]:
+        return {label: algorithm_identity(algorithm) for label, algorithm in self.algorithms.items()}
+
+    def has_algorithm(self, label: str, stored: Identity) -> bool:
+        return stored == self.identities[label] or made_from(self.algorithms[label], stored)
+
+    def has_problem(self, stored: Identity, instances: Callable[[], Instances | None]) -> bool:
+        """Format 1 kept only the parameters of a user's problem, so there the instances must show it to be the same."""
+        if stored == self.key.problem:
+            return True
+        if stored != {"family": self.problem.family, **parameters_of(self.problem)} or not (known := instances()):
+            return False
+        numbers = ranges_covering(self.problem, known.number)[0]
+        fresh = make_block(self.problem, self.seed, self.target, numbers).instances
+        names = ("bits", "mean", "bound", "optimum")
+        return all(np.array_equal(getattr(fresh, n), getattr(known, n)[: len(fresh)], equal_nan=True) for n in names)
+
+    def run(self, store: Store, machine: Machine) -> Study:
+        """Make the runs that the store lacks. Optima that are not known stay open: see Study.settled."""
+        store.admit(self)
+        known = store.instances()
+        parts = {label: store.runs(label) for label in self.algorithms}
+        missing = {label: self._missing(own) for label, own in parts.items()}
+        snapshots = {label: store.snapshots(label) for label in self.algorithms if missing[label].any()}
+        machine.progress(self.size - float(sum(each.sum() for each in missing.values())), 0)
+
+        numbers, described = np.arange(self.instances.start, self.instances.stop), [known] if known else []
+        needed = np.any([each.any(axis=1) for each in missing.values()], axis=0)
+        needed |= ~np.isin(numbers, known.number if known else [])
+        for block in blocks(self.problem, self.seed, self.target, ranges_covering(self.problem, numbers[needed])):
+            self._check(block, first=not described)
+            described.append(block.instances)
+            tasks = [
+                task for label, own in snapshots.items() for task in self._tasks(label, block, missing[label], own)
+            ]
+            setting = self._setting(block, machine.device, store)
+            with closing(run_batches(tasks, setting, machine.batch, machine.progress)) as batches:
+                for runs in batches:
+                    store.save_batch(runs)
+                    parts[runs.label].append(runs)
+
+        instances = Instances.union(described)
+        joined = {label: Runs.concatenate(parts.pop(label)).without_duplicates() for label in self.algorithms}
+        store.finish(instances, joined)
+        asked = {label: runs.take(self._holds(runs)) for label, runs in joined.items()}
+        own = instances.take(np.searchsorted(instances.number, numbers))
+        return Study.of_runs(title_of(self.problem), own, asked, self.target)
+
+    def _holds(self, runs: Runs | Snapshot) -> np.ndarray:
+        """Which of these runs belong to this experiment."""
+        on_instances = (self.instances.start <= runs.instance) & (runs.instance < self.instances.stop)
+        return on_instances & (self.repeats.start <= runs.repeat) & (runs.repeat < self.repeats.stop)
+
+    def _cells(self, runs: Runs | Snapshot, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return runs.instance[rows] - self.instances.start, runs.repeat[rows] - self.repeats.start
+
+    def _missing(self, stored: list[Runs]) -> np.ndarray:
+        """bool[instances, repeats]."""
+        missing = np.ones((len(self.instances), len(self.repeats)), bool)
+        for runs in stored:
+            missing[self._cells(runs, self._holds(runs))] = False
+        return missing
+
+    def _check(self, block: Block, first: bool) -> None:
+        bits = block.instances.bits
+        for label, algorithm in self.algorithms.items():
+            check_length(algorithm, label, int(bits.max()))
+        refuse_too_many(self.size, int(bits.mean()))
+        if first and self.target is not None and self.instances.start == 0:
+            refuse_impossible_target(block.instances, self.target, -1 if block.pool.maximize else 1)
+
+    def _setting(self, block: Block, device: Device, store: Store) -> Setting:
+        aimed = ~np.isnan(block.instances.target) & (self.kind == COMPARE)
+        targets = np.where(aimed, block.instances.target, block.pool.best_possible)
+        save = store.save_snapshot if store.keeps_snapshots else None
+        return Setting(block.pool, device, self.seed, self.budget, targets, block.instances.number, save)
+
+    def _tasks(self, label: str, block: Block, missing: np.ndarray, snapshots: list[Snapshot]) -> Iterator[Task]:
+        """The runs that were under way, and then those that have not begun. They are struck from `missing`."""
+        algorithm, first, count = self.algorithms[label], int(block.instances.number[0]), len(block.instances)
+        for saved in snapshots:
+            rows = np.flatnonzero(self._holds(saved) & (first <= saved.instance) & (saved.instance < first + count))
+            rows = rows[missing[self._cells(saved, rows)]]
+            if len(rows):
+                missing[self._cells(saved, rows)] = False
+                yield Task(label, algorithm, saved.instance[rows] - first, saved.repeat[rows], saved.take(rows))
+        functions, repeats = np.nonzero(missing[first - self.instances.start :][:count])
+        yield Task(label, algorithm, functions, repeats + self.repeats.start)

@@ -1,0 +1,68 @@
+"""What an experiment asks of a problem, whether it is generated, read from files or a user's own."""
+
+import hashlib
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from gpu_walsh.errors import InputError
+from gpu_walsh.problems.pool import Pool
+
+_CONTENTS = (
+    *("instances", "names", "bits", "kind", "scale", "constant", "given", "proven", "term_start", "masks", "weights"),
+    *("factor_start", "link_start", "links", "value_start", "values"),
+)
+
+
+@runtime_checkable
+class Problem(Protocol):
+    """A numbered supply of instances. One that has only so many says so in an attribute `available`."""
+
+    @property
+    def family(self) -> str: ...
+
+    @property
+    def size(self) -> int:
+        """Roughly how many numbers must be made for one instance."""
+
+    def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
+        """Instances `first` to `first + functions − 1`."""
+
+
+def contents_digest(pool: Pool) -> str:
+    digest = hashlib.sha256()
+    for name in _CONTENTS:
+        digest.update(np.ascontiguousarray(getattr(pool, name)).data)
+    return digest.hexdigest()
+
+
+class Fixed:
+    """The functions of a pool, whatever the seed."""
+
+    family = "files"
+    size = 1  # They are all in memory already.
+
+    def __init__(self, whole: Pool, title: str | None = None) -> None:
+        self.whole, self.available = whole, len(whole)
+        self.title = title or "pool"
+
+    def described(self) -> dict[str, str]:
+        return {"contents": contents_digest(self.whole)}
+
+    def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
+        return self.whole if functions == len(self.whole) else self.whole[first : first + functions]
+
+
+def as_problem(given: object) -> Problem:
+    if isinstance(given, Pool):
+        return Fixed(given)
+    if isinstance(given, type):
+        raise InputError(f"Pass a problem, not its class: {given.__name__}().")
+    if not isinstance(given, Problem):
+        raise InputError(f"A problem is a Pool or a generator such as NK(bits=60), not a {type(given).__name__}.")
+    return given
+
+
+def available(problem: Problem) -> int | None:
+    """How many instances there are; None if there is no end to them."""
+    return getattr(problem, "available", None)

@@ -1,0 +1,90 @@
+"""What was run or read, in words."""
+
+from collections.abc import Iterator
+
+from gpu_walsh.analysis.analysis import Analysis
+from gpu_walsh.analysis.description import Description
+from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.words import NOTHING, listing, percent, plural
+
+_DIRECTIONS = {"maximize": "maximised", "minimize": "minimised", None: "direction not given"}
+_MOST_BEATEN = 3
+_MOST_LEFT_OUT = 10
+
+
+def _span(ends: tuple[int, int] | None) -> str:
+    return " to ".join(f"{end:,}" for end in dict.fromkeys(ends)) if ends else NOTHING
+
+
+def scope(problem: Description, noun: str = "instance") -> str:
+    """What a verdict speaks of, to follow "on"."""
+    if problem.instances > 1 and problem.distinct_functions == 1:
+        return f"one function (all {problem.instances:,} instances are the same)"
+    if problem.instances == 1:
+        return f"this one {noun}"
+    if problem.these_instances:
+        return f"these {plural(problem.instances, noun)} alone"
+    return plural(problem.instances, noun)
+
+
+def scant_evidence(problem: Description) -> Iterator[Block]:
+    if problem.unseen_failures:
+        yield Paragraph(
+            f"With so few {'runs' if problem.these_instances else 'instances'}, a failure on up to "
+            f"{percent(problem.unseen_failures)} of them could go unseen, and turn a mean round. "
+            '"Usually" claims no more than the runs show.',
+            "note",
+        )
+
+
+def description(title: str, problem: Description) -> Iterator[Block]:
+    size = f" of {_span(problem.bits)} bits" if problem.bits else ""
+    if problem.bits and problem.bits[0] < problem.bits[1]:
+        size += " (pooled)"
+    if problem.distinct_functions < problem.instances:
+        size += f", which are {plural(problem.distinct_functions, 'distinct function')}"
+    optima = ", ".join(f"{count:,} {source}" for source, count in problem.optima.items())
+    text = (
+        f"{title}: {plural(problem.instances, 'instance')}{size}, {_DIRECTIONS[problem.direction]}. Optima: {optima}."
+    )
+    if problem.target is not None:
+        text += f" Target: {problem.target:.15g}."
+    elif not problem.target_known:
+        text += " The best found is the best that any of these runs reached, and may be far from the true one."
+    yield Paragraph(text)
+    if problem.unreachable:
+        yield Paragraph(f"No string reaches the target on {plural(problem.unreachable, 'instance')}.", "warning")
+    if problem.beaten:
+        cases = [f"{e.instance} (stated {e.stated:.15g}, found {e.found:.15g})" for e in problem.beaten[:_MOST_BEATEN]]
+        count = plural(problem.beaten_count, "instance")
+        yield Paragraph(
+            f"A run beat the stated optimum on {count}, such as {listing(cases)}. Check what was stated.", "warning"
+        )
+
+
+def inventory(problem: Description) -> Table:
+    rows = [
+        [e.algorithm, *(f"{count:,}" for count in (e.instances, e.runs, e.unsolved, e.converged)), _span(e.budgets)]
+        for e in problem.algorithms
+    ]
+    missed = "Unsolved" if problem.target_known else "Short of best"
+    return Table("Runs", ["Algorithm", "Instances", "Runs", missed, "Converged", "Cut off at"], rows)
+
+
+def what_was_read(analysis: Analysis) -> Iterator[Block]:
+    entries = [entry for findings in analysis.problems for entry in findings.description.algorithms]
+    algorithms, problems = sorted({entry.algorithm for entry in entries}), len(analysis.problems)
+    apart = ", which are analyzed apart" if problems > 1 else ""
+    yield Paragraph(
+        f"Read {plural(sum(entry.runs for entry in entries), 'run')} of {plural(len(algorithms), 'algorithm')} "
+        f"({listing(algorithms)}) on {plural(problems, 'problem')}{apart}."
+    )
+    yield from (Paragraph(note, "note") for note in analysis.notes)
+
+
+def left_out(analysis: Analysis) -> Iterator[Block]:
+    if analysis.left_out:
+        yield Paragraph("Left out:", "warning")
+        yield from (Paragraph(cause, "answer") for cause in analysis.left_out[:_MOST_LEFT_OUT])
+    if len(analysis.left_out) > _MOST_LEFT_OUT:
+        yield Paragraph(f"summary.json lists all {len(analysis.left_out):,}.", "note")

@@ -1,0 +1,56 @@
+"""What an experiment asks of a store, and the store that keeps nothing on disk."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from gpu_walsh.store.key import Identity, Key
+from gpu_walsh.study import Instances, Runs
+from gpu_walsh.study.snapshot import Snapshot
+
+
+class Applicant(Protocol):
+    """The experiment, as its store sees it."""
+
+    @property
+    def key(self) -> Key: ...
+
+    @property
+    def identities(self) -> Mapping[str, Identity]: ...
+
+    def has_algorithm(self, label: str, stored: Identity) -> bool: ...
+
+    def has_problem(self, stored: Identity, instances: Callable[[], Instances | None]) -> bool: ...
+
+
+class Store:
+    """Runs name their instances by number, and pilots have negative repeats."""
+
+    keeps_snapshots = False
+
+    def __init__(self) -> None:
+        self._instances: Instances | None = None
+        self._runs: dict[str, Runs] = {}
+
+    def admit(self, experiment: Applicant) -> None:
+        """Refuse an experiment whose runs could be mistaken for those that are here."""
+
+    def instances(self) -> Instances | None:
+        return self._instances
+
+    def runs(self, label: str) -> list[Runs]:
+        return [self._runs[label]] if label in self._runs else []
+
+    def snapshots(self, label: str) -> list[Snapshot]:
+        """Of runs that were under way, the latest first."""
+        return []
+
+    def save_batch(self, runs: Runs) -> None:
+        """Keep finished runs until `finish`, in case that never comes."""
+
+    def save_snapshot(self, snapshot: Snapshot) -> None:
+        """It may be called from any thread."""
+
+    def finish(self, instances: Instances, runs: Mapping[str, Runs]) -> None:
+        """With all the instances, and all the runs of each of the experiment's algorithms, old and new."""
+        self._instances = instances
+        self._runs |= runs

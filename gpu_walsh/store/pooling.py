@@ -1,0 +1,123 @@
+"""Several stored experiments as arenas: those that differ only in their algorithms and seeds are pooled."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from gpu_walsh.store.key import Identity, differing_keys
+from gpu_walsh.store.stored import Stored
+from gpu_walsh.study import Instances, Runs, Study
+from gpu_walsh.study.arena import Arena, Entrant, Entry, Json
+
+_DIGESTS = ("contents", "source", "imports")
+
+
+def _lookup(identity: Json, key: str) -> Json:
+    for part in key.split("."):
+        identity = identity.get(part) if isinstance(identity, dict) else None
+    return identity
+
+
+def _varying(identities: Sequence[Identity]) -> list[str]:
+    return sorted({key for each in identities for key in differing_keys(identities[0], each)})
+
+
+def _comparable(identities: list[Identity]) -> list[Identity]:
+    """Format 1 wrote down a class and its code in other terms. Beside such a one, only parameters can be compared."""
+    if len({"_target_" in each for each in identities}) == 1:
+        return identities
+    return [{k: v for k, v in each.items() if k not in ("_target_", "class", "imports")} for each in identities]
+
+
+def _settings(experiments: Sequence[Stored]) -> dict[tuple[Stored, str], tuple[str, Identity]]:
+    """For each experiment's label: the name of its setting, and the parameters that set it apart."""
+    users = defaultdict(list)
+    for stored in experiments:
+        for label in stored.manifest.algorithms:
+            users[label].append(stored)
+    found = {}
+    for label, own in users.items():
+        identities = _comparable([stored.manifest.algorithms[label] for stored in own])
+        keys, names = _varying(identities), dict[str, str]()
+        for stored, identity in zip(own, identities, strict=True):
+            parameters = {key: _lookup(identity, key) for key in keys}
+            name = " ".join([label, *(f"{key}={str(value)[:24]}" for key, value in parameters.items())])
+            if name in names.values():  # Long values that begin alike.
+                name += f" #{len(names) + 1}"
+            found[stored, label] = names.setdefault(json.dumps(parameters), name), parameters
+    return found
+
+
+def _arena(group: str, experiments: Sequence[Stored], swept: Mapping[Stored, dict[str, str]]) -> Arena:
+    """Each seed brings fresh instances of a generated problem, and further repeats on a fixed one."""
+    manifest, settings = experiments[0].manifest, _settings(experiments)
+    loaded = {stored: stored.load() for stored in experiments}
+    seeds = sorted({stored.manifest.key.seed for stored in experiments})
+    numbers = 1 + max(int(instances.number[-1]) for instances, _ in loaded.values())
+    repeats = 1 + max(int(np.abs(own.repeat).max()) for _, runs in loaded.values() for own in runs.values())
+    described, parts, shifted = [], defaultdict(list), {}
+    for stored, (instances, runs) in loaded.items():
+        seed = stored.manifest.key.seed
+        place, fixed = seeds.index(seed), manifest.origin.fixed
+        if len(seeds) > 1 and not fixed:
+            names = np.char.add(f"{seed}/", instances.name.astype(str))
+            instances = replace(instances, number=instances.number + place * numbers, name=names)
+        described.append(instances)
+        for label, own in runs.items():
+            if fixed:
+                own = replace(own, repeat=own.repeat + np.where(own.repeat < 0, -1, 1) * place * repeats)
+            else:
+                own = replace(own, instance=own.instance + place * numbers)
+            shifted[stored, label] = own
+            parts[settings[stored, label][0]].append(own)
+    joined = {name: Runs.concatenate(own).without_duplicates() for name, own in parts.items()}
+    study = Study.of_runs(manifest.origin.problem, Instances.union(described), joined, manifest.key.target)
+
+    entrants: dict[str, Entrant] = {}
+    entries = []
+    for stored in experiments:
+        for label in sorted(stored.manifest.algorithms):
+            (name, parameters), own = settings[stored, label], shifted[stored, label]
+            earlier = entrants[name].seeds if name in entrants else []
+            entrants[name] = Entrant(label, parameters, sorted({*earlier, stored.manifest.key.seed}))
+            scored = joined[name].places[joined[name].repeat >= 0]
+            rows = np.searchsorted(scored, own.places[own.repeat >= 0])
+            entries.append(Entry(stored.folder.name, swept[stored], name, rows))
+    return Arena(group, study, manifest.key.budget, manifest.key.experiment == "characterize", entrants, entries)
+
+
+def _shared(stored: Stored, sizes_apart: bool) -> Identity:
+    shared: Identity = {name: value for name, value in asdict(stored.manifest.key).items() if name != "seed"}
+    request = stored.manifest.request
+    return shared | {"functions": request.functions, "repeats": request.repeats} if sizes_apart else shared
+
+
+def _group_name(stored: Stored, shared: Identity, keys: list[str], swept: dict[str, str]) -> str:
+    """A digest means nothing to a reader, so the keys that the user swept stand in for it."""
+    values = {key: _lookup(shared, key) for key in keys}
+    plain = {key: value for key, value in values.items() if value is not None and key.split(".")[-1] not in _DIGESTS}
+    if any(value is not None and key not in plain for key, value in values.items()):
+        plain |= {k: v for k, v in swept.items() if k.startswith("problem")} or {
+            "problem": stored.manifest.origin.problem
+        }
+    return " ".join(f"{key}={value}" for key, value in plain.items())
+
+
+def arenas(experiments: Sequence[Stored], overrides: Mapping[Path, dict[str, str]]) -> list[Arena]:
+    """`overrides` are those of a sweep's jobs, by folder. In a sweep, each size of experiment is an arena apart."""
+    given = {stored: overrides.get(stored.folder, {"folder": stored.folder.name}) for stored in experiments}
+    keys = dict.fromkeys(key for each in given.values() for key in each)
+    varied = [key for key in keys if len({each.get(key) for each in given.values()}) > 1]
+    swept = {stored: {key: each.get(key, "") for key in varied} for stored, each in given.items()}
+    groups = defaultdict(list)
+    for stored in experiments:
+        groups[json.dumps(_shared(stored, bool(overrides)), sort_keys=True)].append(stored)
+    differing = _varying([json.loads(shared) for shared in groups])
+    return [
+        _arena(_group_name(members[0], json.loads(shared), differing, swept[members[0]]), members, swept)
+        for shared, members in groups.items()
+    ]

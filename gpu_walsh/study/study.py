@@ -1,0 +1,136 @@
+"""What gets analysed, wherever it came from: several algorithms' runs on the instances of one problem."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from gpu_walsh.errors import InputError
+from gpu_walsh.study.instances import Instances, Source
+from gpu_walsh.study.runs import Runs
+
+MAX_ALGORITHMS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class RunTable:
+    """One algorithm's runs, a row each. `instance` is a position in the study's instances."""
+
+    instance: np.ndarray
+    repeat: np.ndarray
+    evaluations: np.ndarray
+    """The first hit where solved, else the number spent."""
+    solved: np.ndarray
+    converged: np.ndarray
+    best: np.ndarray
+
+    @property
+    def cut_off(self) -> np.ndarray:
+        """The runs that were stopped while they could still have succeeded."""
+        return ~self.solved & ~self.converged
+
+    @staticmethod
+    def of(runs: Runs, target: np.ndarray) -> RunTable:
+        """With one target per run."""
+        hit = runs.first_hit(target)
+        solved = np.isfinite(hit)
+        evaluations = np.where(solved, hit, runs.spent).astype(np.int64)
+        return RunTable(runs.instance, runs.repeat, evaluations, solved, runs.converged & ~solved, runs.best)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    title: str
+    maximize: bool | None
+    instances: Instances
+    traces: dict[str, Runs] = field(default_factory=dict)
+    """Each algorithm's improvements, where the source has them."""
+    pilots: dict[str, Runs] = field(default_factory=dict)
+    """Further runs, which only set the preset deadlines and baselines."""
+    rows: dict[str, RunTable] = field(default_factory=dict)
+    """In place of traces, from a source that has a row per run."""
+    target: float | None = None
+    """The value that the user asked runs to reach, in place of the optimum."""
+
+    @staticmethod
+    def of_runs(title: str, instances: Instances, runs: Mapping[str, Runs], target: float | None = None) -> Study:
+        """From runs that name their instances by number, and in which pilots have negative repeats."""
+        traces, pilots = {}, {}
+        for label in sorted(runs):
+            own = replace(runs[label], label=label, instance=np.searchsorted(instances.number, runs[label].instance))
+            traces[label] = own.take(own.repeat >= 0)
+            if len(traces[label]) < len(own):
+                pilots[label] = own.take(own.repeat < 0)
+        return Study(title, own.maximize, instances, traces, pilots, target=target)
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted(self.traces or self.rows)
+
+    @property
+    def sign(self) -> int:
+        """Multiplying values by this makes lower better."""
+        return -1 if self.maximize else 1
+
+    @cached_property
+    def tables(self) -> dict[str, RunTable]:
+        made = {label: RunTable.of(runs, self.instances.target[runs.instance]) for label, runs in self.traces.items()}
+        return {label: (made or self.rows)[label] for label in self.labels}
+
+    @cached_property
+    def best_found(self) -> np.ndarray:
+        least = np.full(len(self.instances), np.inf)
+        for runs in (*self.traces.values(), *self.pilots.values(), *self.rows.values()):
+            np.fmin.at(least, runs.instance, self.sign * runs.best)  # type: ignore[attr-defined]
+        return np.where(np.isfinite(least), self.sign * least, np.nan)
+
+    @property
+    def beaten(self) -> np.ndarray:
+        """The instances on which a run did better than the stated optimum."""
+        own = self.instances
+        return (own.source == Source.STATED) & (self.sign * (own.optimum - self.best_found) > own.tolerance)
+
+    @property
+    def best_known(self) -> np.ndarray:
+        return self.sign * np.fmin(self.sign * self.instances.optimum, self.sign * self.best_found)
+
+    @property
+    def target_known(self) -> bool:
+        """False where the best value found stands in for an optimum. Reaching that is not solving anything."""
+        return self.target is not None or not (self.instances.source == Source.BEST_FOUND).any()
+
+    def settled(self, target: float | None = None) -> Study:
+        """With every optimum and target filled in: the best value found stands in for an unknown optimum."""
+        own = self.instances
+        if target is not None:
+            refuse_impossible_target(own, target, self.sign)
+            stopped_short = np.abs(own.target - own.optimum) > 2 * own.tolerance
+            stopped_short |= np.isnan(own.optimum) & ~np.isnan(own.target)
+            if (stopped_short & (self.sign * target < self.sign * own.target)).any():
+                raise InputError(
+                    f"These runs were stopped at an easier target than {target:g}. Run them again with that one."
+                )
+        unknown = own.source == Source.UNKNOWN
+        optimum = np.where(unknown, self.best_found, own.optimum)
+        proven = (optimum == own.bound) & (self.best_found == own.bound)
+        source = np.where(proven, Source.EXACT, np.where(unknown, Source.BEST_FOUND, own.source))
+        targets = np.where(np.isnan(own.target), optimum, own.target) if target is None else np.full(len(own), target)
+        instances = replace(own, optimum=optimum, source=source, target=targets)
+        return replace(self, instances=instances, target=self.target if target is None else target)
+
+
+def best_possible(instances: Instances) -> np.ndarray:
+    """For each instance, a value that no string passes; NaN where none is known."""
+    return np.where(instances.source == Source.EXACT, instances.optimum, instances.bound)
+
+
+def refuse_impossible_target(instances: Instances, target: float, sign: int) -> None:
+    limits = best_possible(instances)
+    if (sign * target < sign * limits).all():
+        raise InputError(
+            f"The target {target:.15g} cannot be reached: no string passes {sign * (sign * limits).min():.15g} on "
+            f"these instances. The problem is {'maximised' if sign < 0 else 'minimised'}: set an easier target."
+        )
