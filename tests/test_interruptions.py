@@ -184,8 +184,8 @@ def test_a_file_system_with_no_locks(command, monkeypatch, cause):
     ("line", "message"),
     [
         ("problem=nk problem.bits=20000 algorithms=[vga,p3] functions=2", "p3 takes up to 16,384 bits"),
-        ("functions=1e7", "up to 20,000,000 runs"),
-        ("problem=nk problem.bits=5000 functions=1e5", "up to 200,000 runs of 5,000 bits"),
+        ("functions=1e8 repeats=99", "memory holds about"),
+        ("problem=nk problem.bits=5000 functions=1e6", "memory holds about"),
         ("-m seed=range(20000)", "up to 10,000 jobs"),
     ],
 )

@@ -1,7 +1,6 @@
 """Cuts tasks into batches that suit the device, and runs them side by side."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -11,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import Algorithm, is_fused
 from gpu_walsh.engine.black_box import BlackBox, drive_black_box
 from gpu_walsh.engine.driver import drive
@@ -91,8 +91,7 @@ class _Watcher:
 def _side_by_side(pieces: list[Task], setting: Setting) -> int:
     """As many batches as the device has workers, unless single runs are so large that memory forbids it."""
     largest = max(_footprint(piece, int(setting.pool.bits[piece.functions[0]])) for piece in pieces)
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(setting.device.workers, memory // (4 * largest)))
+    return max(1, min(setting.device.workers, host_memory() // (4 * largest)))
 
 
 def run_batches(

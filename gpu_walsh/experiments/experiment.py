@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh.devices import Device
+from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import check_length
 from gpu_walsh.engine.schedule import Progress, run_batches
 from gpu_walsh.engine.task import Setting, Task
@@ -23,16 +24,19 @@ from gpu_walsh.study.snapshot import Snapshot
 from gpu_walsh.study.study import refuse_impossible_target
 
 CHARACTERIZE, COMPARE = "characterize", "compare"
-MAX_RUNS = 20_000_000
-"""Of up to SHORT_GENOME bits. A longer genome has more improvements to record, so fewer runs fit in memory."""
-SHORT_GENOME = 50
+_LEAST_MEMORY = 16 * 2**30
+_BYTES_PER_RECORD = 68  # At the peak, with the copies that joining and analysis make, and room to spare.
+_LEAST_RECORDS = 12  # What a run on Kuri-Morales's pool comes to.
 
 
-def refuse_too_many(runs: int, bits: int = SHORT_GENOME) -> None:
-    most = MAX_RUNS * SHORT_GENOME // max(bits, SHORT_GENOME)
+def refuse_too_many(runs: int, records: int = _LEAST_RECORDS) -> None:
+    """All of an experiment's improvements are held in memory. `records` is about how many one run has."""
+    most = max(host_memory(), _LEAST_MEMORY) // _BYTES_PER_RECORD // max(records, _LEAST_RECORDS)
     if runs > most:
-        size = f" of {bits:,} bits" if bits > SHORT_GENOME else ""
-        raise InputError(f"An experiment may have up to {most:,} runs{size}, not {runs:,}. Lower functions or repeats.")
+        raise InputError(
+            f"This machine's memory holds about {float(f'{most:.2g}'):,.0f} such runs, not {runs:,}. "
+            "Lower functions or repeats."
+        )
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,8 @@ class Experiment:
         bits = block.instances.bits
         for label, algorithm in self.algorithms.items():
             check_length(algorithm, label, int(bits.max()))
-        refuse_too_many(self.size, int(bits.mean()))
+        if len(block.pool.links):  # A problem with structure gives about one improvement for each bit.
+            refuse_too_many(self.size, min(int(bits.mean()), self.budget))
         if first and self.target is not None and self.instances.start == 0:
             refuse_impossible_target(block.instances, self.target, -1 if block.pool.maximize else 1)
 

@@ -12,6 +12,7 @@ from gpu_walsh.problems.builders import term_pool
 from gpu_walsh.problems.generator import Generator
 
 _MOST_ORDER = 64
+_MOST_DRAWS = 100_000_000  # Terms times order. These take about 3 GB to make.
 
 
 @dataclass
@@ -27,7 +28,8 @@ class Bounded(Generator):
     def __post_init__(self) -> None:
         self.bits = whole_number("problem.bits", self.bits, 1, MAX_BITS)
         self.order = whole_number("problem.order", self.order, 1, min(self.bits, _MOST_ORDER))
-        self._terms = self.bits if self.terms is None else whole_number("problem.terms", self.terms, 1, MAX_TERMS)
+        most = min(MAX_TERMS, _MOST_DRAWS // self.order)
+        self._terms = self.bits if self.terms is None else whole_number("problem.terms", self.terms, 1, most)
 
     @property
     def size(self) -> int:
