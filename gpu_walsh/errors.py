@@ -36,3 +36,9 @@ def suggestion(word: str, options: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word, known, n=1):
         return f"Did you mean {close[0]}?"
     return f"Choose from: {', '.join(known)}." if known else "It has none."
+
+
+def first_error(log: str) -> str:
+    """The line of a compiler's log that says most."""
+    lines = [line.strip() for line in log.splitlines() if "error" in line]
+    return (lines[0] if lines else log.strip())[:300] or "no message"

@@ -1,5 +1,8 @@
 """Genomes as words: bit i of a string is bit i % 64 of word i // 64."""
 
+import sys
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,17 +16,26 @@ def words_for(bits: int) -> int:
     return (int(bits) + 63) // 64
 
 
+def _module(array: object) -> Any:
+    return sys.modules["cupy"] if type(array).__module__.startswith("cupy") else np
+
+
 def pack(strings: ArrayLike) -> np.ndarray:
-    """0/1 values [..., bits] → uint64[..., words]."""
-    packed = np.packbits(np.asarray(strings, bool), axis=-1, bitorder="little")
-    padding = [(0, 0)] * (packed.ndim - 1) + [(0, -packed.shape[-1] % 8)]
-    return np.ascontiguousarray(np.pad(packed, padding)).view("<u8")
+    """0/1 values [..., bits] → uint64[..., words]. A CuPy array stays on its device."""
+    xp = _module(strings)
+    flags = xp.asarray(strings, bool)
+    padded = xp.zeros((*flags.shape[:-1], 64 * words_for(flags.shape[-1])), bool)
+    padded[..., : flags.shape[-1]] = flags
+    words = xp.packbits(padded.ravel(), bitorder="little").view(np.uint64)
+    return words.reshape(*flags.shape[:-1], words_for(flags.shape[-1]))
 
 
 def unpack(genomes: ArrayLike, bits: int) -> np.ndarray:
-    """uint64[..., words] → uint8[..., bits]."""
-    as_bytes = np.ascontiguousarray(genomes, "<u8").view(np.uint8)
-    return np.unpackbits(as_bytes, axis=-1, count=bits, bitorder="little")
+    """uint64[..., words] → uint8[..., bits]. A CuPy array stays on its device."""
+    xp = _module(genomes)
+    words = xp.ascontiguousarray(genomes, np.uint64)
+    flags = xp.unpackbits(words.ravel().view(np.uint8), bitorder="little")
+    return xp.ascontiguousarray(flags.reshape(*words.shape[:-1], 64 * words.shape[-1])[..., :bits])
 
 
 def widen(genomes: np.ndarray, words: int) -> np.ndarray:

@@ -2,11 +2,16 @@
 
 import hashlib
 import random
+from contextlib import nullcontext
+from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 
 import gpu_walsh as gw
 from gpu_walsh import algorithms as built_in
+from gpu_walsh.devices import cuda
+from gpu_walsh.engine.algorithm import is_fused
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap
 from gpu_walsh.study.runs import ARRAYS
 
@@ -37,9 +42,10 @@ POOLS = {
     "trap": lambda functions: Trap(bits=20).pool(functions),
 }
 
+_FIRST = ("CGA", "EGA", "P3", "RHC", "SGA", "TGA", "UMDA", "VGA", "OnePlusOne", "Random")
 # Each with a budget that reaches all of its kernels.
 ALGORITHMS = {
-    **{name.lower(): (getattr(built_in, name)(), 420) for name in built_in.__all__ if "DSMGA" not in name},
+    **{name.lower(): (getattr(built_in, name)(), 420) for name in _FIRST},
     "p3": (built_in.P3(), 1200),
     "dsmga2": (built_in.DSMGA2(population=12), 2000),
     "two_edge": (built_in.DSMGA2TwoEdge(population=13), 2000),
@@ -48,7 +54,11 @@ ALGORITHMS = {
     "tga_large": (built_in.TGA(population=131, elite=7, mutation=0.1), 400),
     "sga_large": (built_in.SGA(population=90), 300),
 }
-del ALGORITHMS["fastp3"]
+RELEASED_POOLS, RELEASED_ALGORITHMS = dict(POOLS), dict(ALGORITHMS)
+"""The cases whose runs are pinned to those of 0.2.0."""
+
+EVERY_FILE = ("walsh", "nk")
+FUSED_ON = {"shared": ("walsh", "bounded"), "global": ("walsh",)}  # Each step is compiled afresh for each pool.
 
 # These need more scratch memory than a block can share, or more than 64 members.
 LARGE = [
@@ -58,9 +68,22 @@ LARGE = [
 ]
 
 
+@dataclass
+class Unmarked:
+    """An algorithm without its mark, so that each operator is launched on its own."""
+
+    inner: object
+
+    def start(self, batch):
+        return self.inner.start(batch)
+
+    def step(self, batch, state):
+        return self.inner.step(batch, state)
+
+
 def differences(device, algorithm, pool, evaluations):
     """The names of the records in which the device differs from the CPU."""
-    ours, theirs = (gw.run(algorithm, pool, evaluations, seed=7, device=each) for each in ("cpu", device))
+    ours, theirs = (gw.run(algorithm, pool, evaluations, seed=7, label="same", device=each) for each in ("cpu", device))
     return [name for name in ARRAYS if not np.array_equal(getattr(ours, name), getattr(theirs, name))]
 
 
@@ -69,11 +92,42 @@ def values_agree(device, pool, rows):
     return np.array_equal(gw.evaluate(pool, genomes, device=device), gw.evaluate(pool, genomes, device="cpu"))
 
 
+def scratch_in(place):
+    """Only long genomes need global memory. This sends short ones there too."""
+    return mock.patch.object(cuda, "_SHARED_BYTES", -1) if place == "global" else nullcontext()
+
+
+def outcomes(device, functions, stretch=1):
+    """Each case's name, and whether it agrees. Between them they launch every entry point."""
+    pools = {name: make(max(functions, 7) if name == "mixed" else functions) for name, make in POOLS.items()}
+    for place in ("shared", "global"):
+        with scratch_in(place):
+            for family in pools if place == "shared" else EVERY_FILE:
+                pool, where = pools[family][:], f"on {family} in {place} memory"  # A copy makes its index afresh.
+                yield f"values {where}", all(values_agree(device, pool, rows) for rows in (1, 31, 33, 777))
+                for name, (algorithm, budget) in ALGORITHMS.items():
+                    yield (
+                        f"{name} unfused {where}",
+                        not differences(device, Unmarked(algorithm), pool, stretch * budget),
+                    )
+                    if family in FUSED_ON[place] and is_fused(algorithm):
+                        yield f"{name} {where}", not differences(device, algorithm, pool, stretch * budget)
+    for algorithm, family, budget in LARGE:
+        yield f"{algorithm} on {family}", not differences(device, algorithm, pools[family], budget)
+
+
 def digest():
     """One number for all the cases on the CPU device."""
     whole = hashlib.sha256()
-    for make in POOLS.values():
-        for algorithm, budget in ALGORITHMS.values():
+    for make in RELEASED_POOLS.values():
+        for algorithm, budget in RELEASED_ALGORITHMS.values():
             runs = gw.run(algorithm, make(3), budget, device="cpu")
             whole.update(b"".join(getattr(runs, name).tobytes() for name in ARRAYS))
     return whole.hexdigest()
+
+
+def keep_only(algorithm):
+    kept = ALGORITHMS[algorithm]
+    for cases in (ALGORITHMS, LARGE):
+        cases.clear()
+    ALGORITHMS[algorithm] = kept

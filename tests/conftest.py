@@ -5,10 +5,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from emulation import fake_cupy
 from hypothesis import settings
+from simulation.gpu import simulator
 
-from gpu_walsh import devices
 from gpu_walsh.command.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -27,15 +26,15 @@ def shared_data():
 
 @pytest.fixture
 def gpu(monkeypatch):
-    """Makes device="cuda" work, on the stand-in for CuPy. Returns the stand-in's settings and counters."""
+    """Makes device="cuda" work, on the simulator, and fails the test on a race. Gives the settings and counters."""
     if sys.platform != "linux":
-        pytest.skip("the fibers are written for Linux")
-    monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
-    for name, value in {"backwards": False, "gpus": 2, "launched": set(), "reads": 0, "largest": 2**40}.items():
-        monkeypatch.setattr(fake_cupy.state, name, value)
-    devices._cuda.cache_clear()
-    yield fake_cupy.state
-    devices._cuda.cache_clear()
+        pytest.skip("CUDA's libraries are installed only on Linux")
+    made = simulator()
+    made.gpus, made.backwards, made.driver_error, made.largest = 2, False, 0, 2**31
+    made.launches = made.reads = made.instructions = 0
+    yield made
+    made.gpus = 0
+    assert made.take_faults() == []
 
 
 @pytest.fixture

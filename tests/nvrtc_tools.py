@@ -12,9 +12,9 @@ def newest_architecture():
     return max(nvrtc.nvrtcGetSupportedArchs()[1])
 
 
-def compile_file(file, architecture, *more):
+def compile_file(file, architecture, *more, place="shared"):
     """Whether it compiled, the log, and the machine code."""
-    program = nvrtc.nvrtcCreateProgram(cuda_source(file).encode(), b"kernel.cu", 0, [], [])[1]
+    program = nvrtc.nvrtcCreateProgram(cuda_source(file, place).encode(), b"kernel.cu", 0, [], [])[1]
     options = [option.encode() for option in (*OPTIONS, *CUPY_OPTIONS, f"-arch=sm_{architecture}", "--no-cache", *more)]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     # Not bytes: Python shares short ones, and NVRTC writes into its argument.

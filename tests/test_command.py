@@ -106,13 +106,13 @@ def test_bad_input_gets_a_short_error(command, line, message):
 def test_cuda_never_falls_back(command, gpu):
     gpu.gpus = 0
     done = command("device=cuda")
-    assert done.status == 1 and "finds no GPU" in done.err and "device=cpu" in done.err
+    assert done.status == 1 and "cannot be used" in done.err and "device=cpu" in done.err
 
 
 def test_the_command_gives_the_same_numbers_on_cuda(command, gpu):
     line = "experiment=compare problem=trap problem.bits=10 algorithms=[p3,sga] functions=3 budget=300"
     on_gpu = command(line, to="a")
-    assert "Fibers (cuda:0)" in on_gpu.err and on_gpu.summary == command(line, "device=cpu", to="b").summary
+    assert "(cuda:0)" in on_gpu.err and on_gpu.summary == command(line, "device=cpu", to="b").summary
 
 
 def test_a_missing_compiler_names_the_fix(tmp_path):

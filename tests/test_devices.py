@@ -25,7 +25,7 @@ def test_each_instruction_set_gives_the_same_results_and_stays_within_its_arrays
     if not cpu_has(flag):
         pytest.skip(f"needs Linux on an x86 CPU with {flag}")
     environment = os.environ | {"GPU_WALSH_MARCH": target, "PYTHONPATH": str(Path(__file__).parent)}
-    found = subprocess.check_output([sys.executable, "-m", "emulation.fenced"], env=environment)
+    found = subprocess.check_output([sys.executable, "-m", "simulation.fenced"], env=environment)
     assert found.decode().strip() == agreement.digest()
 
 

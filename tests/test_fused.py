@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import agreement
 import numpy as np
 import pytest
+from agreement import Unmarked
 from helpers import make_batch, same_runs
 
 import gpu_walsh as gw
@@ -20,20 +21,12 @@ from gpu_walsh.engine.algorithm import is_fused
 from gpu_walsh.engine.recording import record
 from gpu_walsh.engine.stepper import Stepper
 from gpu_walsh.operators import Population
+from gpu_walsh.tracing.nodes import Unfusable
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*cannot be fused")
 
 FUSED = {name: case for name, case in agreement.ALGORITHMS.items() if is_fused(case[0])}
 FUSED |= {"vga_no_elite": (VGA(elite=0), 400), "ega_small_elite": (EGA(population=9, elite=2), 400)}
-
-
-@dataclass
-class Unmarked:
-    inner: object
-
-    def start(self, batch):
-        return self.inner.start(batch)
-
-    def step(self, batch, state):
-        return self.inner.step(batch, state)
 
 
 def agrees(algorithm, pool, evaluations, device="cpu"):
@@ -43,7 +36,10 @@ def agrees(algorithm, pool, evaluations, device="cpu"):
 
 def recorded(algorithm):
     batch = make_batch(3, 20)
-    return record(algorithm, batch, algorithm.start(batch)) is not None
+    try:
+        return bool(record(algorithm, batch, algorithm.start(batch)))
+    except Unfusable:
+        return False
 
 
 def test_all_but_the_model_builders_are_fused():

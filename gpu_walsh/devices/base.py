@@ -2,23 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from gpu_walsh.devices.launch import Launch, Program, Replay, Window, aligned
 from gpu_walsh.devices.signature import Signature, bundle_named, kernels_in
 from gpu_walsh.errors import InputError
 
 Array: TypeAlias = Any
 """A NumPy array on the CPU device, a CuPy array on CUDA."""
-Replay: TypeAlias = Callable[[int, int], Iterator[None]]
 
-ALIGNMENT = 64
-STREAMS_PER_STEP = 2**24
 _MOST_SCRATCH = 2**31 - 1  # The entry points add scratch offsets as ints.
 
 
@@ -33,17 +30,6 @@ class Bundle:
     values: list[int]
     runs: int | None
     arrays: dict[str, Array]  # Keeps them alive.
-
-
-class Launch(NamedTuple):
-    """A kernel with its arguments checked and turned into integers."""
-
-    file: str
-    name: str
-    runs: int
-    scratch_bytes: int
-    stream: int
-    values: list[int]
 
 
 @dataclass(frozen=True)
@@ -65,8 +51,8 @@ class Device(ABC):
     """The size of a batch's population tensors at which this device runs best."""
     least_batch: int
     """With fewer runs than this in a batch, the device waits on Python or stands half empty."""
-    skips_ended_runs = False
-    """Whether a run that has ended costs `replayer` nothing."""
+    lanes: int
+    """How many threads work on a run together."""
 
     def __init__(self) -> None:
         self._plans: dict[tuple[Any, ...], _Plan] = {}
@@ -88,21 +74,9 @@ class Device(ABC):
         """Make a launch whose runs write to nothing in common, with up to so many threads."""
         self._call(launch)
 
-    def passing(self, shape: tuple[int, ...], dtype: np.dtype) -> Array:
-        """Room for an array that lives only within one step of `replayer`."""
-        return self.xp.empty(shape, dtype)
-
-    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Replay:
-        """Gives replay(stream, count), which makes these two steps by turns, and yields now and then."""
-
-        def replay(stream: int, count: int) -> Iterator[None]:
-            for step in range(count):
-                for launch in steps[step % 2]:
-                    self._call(launch._replace(stream=launch.stream + stream + step * STREAMS_PER_STEP))
-                if step % 32 == 31:
-                    yield
-
-        return replay
+    @abstractmethod
+    def replayer(self, program: Program) -> Replay:
+        """A run that has ended costs it nothing."""
 
     def active(self) -> AbstractContextManager[Any]:
         """Inside this context, `xp` allocates on this device."""
@@ -132,15 +106,19 @@ class Device(ABC):
             if bundle.runs not in (None, plan.runs):
                 raise TensorError(f"{name} got arrays for {plan.runs} runs in a batch of {bundle.runs}.")
             values += bundle.values
-        values += [self.address(arguments[p.name]) for p in signature.arrays]
-        return Launch(file, name, plan.runs, plan.scratch_bytes, stream, values + plan.values)
+        in_frame = []
+        for array in (arguments[parameter.name] for parameter in signature.arrays):
+            if isinstance(array, Window):
+                in_frame.append(len(values))
+            values.append(array.offset if isinstance(array, Window) else self.address(array))
+        return Launch(file, name, plan.runs, plan.scratch_bytes, stream, values + plan.values, tuple(in_frame))
 
     def _plan(self, signature: Signature, arguments: dict[str, Any]) -> _Plan:
         key: list[Any] = [signature]
         for name, value in arguments.items():
             if type(value) is int:
                 key.append(value)
-            elif self.owns(value):
+            elif self.owns(value) or isinstance(value, Window):
                 key += value.shape, value.strides, value.dtype
             elif not isinstance(value, Bundle):
                 raise TensorError(
@@ -178,7 +156,7 @@ def _check(signature: Signature, arguments: dict[str, Any]) -> _Plan:
     for p in signature.scratch:
         offsets.append(end)
         length = p.dtype.itemsize * math.prod(size if isinstance(size, int) else sizes[size] for size in p.shape)
-        end += -(-length // ALIGNMENT) * ALIGNMENT
+        end += aligned(length)
     if end > _MOST_SCRATCH:
         raise InputError(f"{signature.name} needs over 2 GiB for one run. Use a shorter genome or fewer rows.")
     strides = [arguments[p.name].strides[0] for p in signature.sliced]

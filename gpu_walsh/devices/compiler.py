@@ -14,7 +14,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from gpu_walsh.errors import InputError
+from gpu_walsh.errors import InputError, first_error
 
 _FIX = "Install g++ or clang++, name one in $CXX, or install the extra that brings its own: pip install '.[compiler]'."
 
@@ -31,8 +31,7 @@ def _compiler() -> list[str]:
 def _run(command: list[str]) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if done.returncode:
-        errors = [line for line in done.stderr.splitlines() if "error" in line] or [done.stderr.strip()]
-        raise InputError(f"The C++ compiler {command[0]} failed ({errors[0][:300] or 'no message'}). {_FIX}")
+        raise InputError(f"The C++ compiler {command[0]} failed ({first_error(done.stderr)}). {_FIX}")
     return done.stdout
 
 
@@ -42,11 +41,11 @@ def _toolchain(compiler: tuple[str, ...], target: str) -> tuple[list[str], str]:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
     tuning = [f"-march={target}", "-mprefer-vector-width=512"] if x86 else [f"-mcpu={target}"]
     # Fused multiply-adds would round differently from the other device.
-    command = [*compiler, "-O3", "-ffp-contract=off", "-fno-trapping-math", "-fPIC", *tuning]
+    command = [*compiler, "-O3", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fPIC", *tuning]
     return command, "\n".join(sorted(_run([*command, "-x", "c++", "-dM", "-E", os.devnull]).splitlines()))
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("GPU_WALSH_CACHE") or home / "gpu-walsh")
 
@@ -59,7 +58,7 @@ def build(name: str, source: str) -> Path:
     """The shared library for `source`. Its name in the cache ends in a checksum of its contents."""
     command, macros = _toolchain(tuple(_compiler()), os.environ.get("GPU_WALSH_MARCH", "native"))
     digest = hashlib.sha256("\0".join([source, macros, *command]).encode()).hexdigest()[:24]
-    folder = _cache_folder()
+    folder = cache_folder()
     for library in folder.glob(f"{name}-{digest}-*.so"):
         with suppress(OSError):  # Loading a damaged library would crash the process.
             if library.stem.endswith(_checksum(library)):

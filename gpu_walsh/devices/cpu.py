@@ -1,7 +1,6 @@
 """The CPU device: the kernels compiled as C++, on NumPy arrays. Each thread runs batches of its own."""
 
 import ctypes
-import math
 import os
 import struct
 import threading
@@ -12,12 +11,14 @@ from functools import cache
 
 import numpy as np
 
-from gpu_walsh.devices.base import ALIGNMENT, STREAMS_PER_STEP, Array, Bundle, Device, Launch, Replay
+from gpu_walsh.devices.base import Array, Device
 from gpu_walsh.devices.compiler import build
 from gpu_walsh.devices.entry import cpu_source
-from gpu_walsh.devices.signature import source
+from gpu_walsh.devices.launch import ALIGNMENT, STREAMS_PER_STEP, Launch, Program, Replay
+from gpu_walsh.devices.sources import source
 
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_OFTEN_NEEDED = ("survive", "vary", "select", "climb")
 
 
 def available_cores() -> int:
@@ -29,16 +30,29 @@ def host_memory() -> int:
 
 
 @cache
-def _symbol(file: str, name: str) -> ctypes.c_void_p:
+def _library(file: str) -> ctypes.CDLL:
+    return ctypes.CDLL(
+        str(build(file.rpartition("/")[2], source("loops.cuh") if file == "loops" else cpu_source(file)))
+    )
+
+
+@cache
+def symbol(file: str, name: str) -> ctypes.c_void_p:
+    """A thread that would wait for another to compile a file compiles one that is likely to be next."""
+    for other in _OFTEN_NEEDED:
+        if _building[file].locked() and _building[other].acquire(blocking=False):
+            try:
+                _library(other)
+            finally:
+                _building[other].release()
     with _building[file]:
-        library = ctypes.CDLL(str(build(file, source("loops.cuh") if file == "loops" else cpu_source(file))))
-    return ctypes.cast(library[name], ctypes.c_void_p)
+        return ctypes.cast(_library(file)[name], ctypes.c_void_p)
 
 
 @cache
 def _loop(name: str, lists: int, integers: int) -> Callable[..., None]:
     kind = ctypes.CFUNCTYPE(None, *[ctypes.c_char_p] * lists, *[ctypes.c_int64] * integers)
-    return ctypes.cast(_symbol("loops", name), kind)
+    return ctypes.cast(symbol("loops", name), kind)
 
 
 @cache
@@ -47,10 +61,13 @@ def _helpers(process: int, count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-def _packed(launches: Sequence[Launch], scratch: int, later: int = 0) -> bytes:
+def _packed(launches: Sequence[Launch], scratch: int, later: int = 0, frame: int = 0) -> bytes:
     words: list[int | None] = []
-    for file, name, runs, scratch_bytes, stream, values in launches:
-        entry = _symbol(file, f"{name}_entry").value
+    for file, name, runs, scratch_bytes, stream, values, in_frame in launches:
+        values = (
+            [value + frame if place in in_frame else value for place, value in enumerate(values)] if frame else values
+        )
+        entry = symbol(file, f"{name}_entry").value
         words += entry, len(values) + 6, runs, scratch, scratch_bytes, stream + later, *values
     return struct.pack(f"{len(words) + 1}q", *words, 0)
 
@@ -65,7 +82,7 @@ class CpuDevice(Device):
     xp = np
     batch_bytes = 2**21
     least_batch = 32
-    skips_ended_runs = True
+    lanes = 1
 
     def __init__(self, threads: int) -> None:
         super().__init__()
@@ -84,20 +101,20 @@ class CpuDevice(Device):
     def memory_limit(self) -> int:
         return 2**29
 
-    def passing(self, shape: tuple[int, ...], dtype: np.dtype) -> Array:
-        """Runs take their steps one run after another, so all share one slice, which stays in the L1 cache."""
-        one = _aligned(math.prod(shape[1:]) * dtype.itemsize).view(dtype).reshape(shape[1:])
-        return np.broadcast_to(one, shape)
+    def replayer(self, program: Program) -> Replay:
+        """Runs take their steps one run after another, so all use one frame, which stays in the L1 cache."""
+        frame = _aligned(max(program.frame_bytes, 1))
 
-    def replayer(self, steps: Sequence[list[Launch]], ledger: Bundle) -> Replay:
-        spent, limit = (self.address(ledger.arrays[name]) for name in ("spent", "limit"))
-
-        def replay(stream: int, count: int) -> Iterator[None]:
-            scratch = self._scratch(max(launch.scratch_bytes for launch in steps[0]))
-            even, odd = (_packed(step, scratch, stream) for step in steps)
-            at = np.zeros(2, np.int64)
-            while at[0] < steps[0][0].runs:
-                _loop("replay", 2, 5)(even, odd, count, STREAMS_PER_STEP, spent, limit, self.address(at))
+        def replay(stream: int, steps: int) -> Iterator[None]:
+            start, scratch = self.address(frame), self._scratch(program.scratch_bytes)
+            even, odd = (_packed(step, scratch, stream, start) for step in (program.even, program.odd))
+            parts = [(start + part.offset, part.address, part.size, part.changes) for part in program.state]
+            parts += [(start + offset, 0, 0, False) for offset in program.memos]
+            listed, at = np.array([*parts, (0, 0, 0, 0)], np.int64).tobytes(), np.zeros(2, np.int64)
+            while at[0] < program.runs:
+                _loop("replay", 3, 5)(
+                    even, odd, listed, steps, STREAMS_PER_STEP, program.spent, program.limit, self.address(at)
+                )
                 yield
 
         return replay

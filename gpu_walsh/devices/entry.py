@@ -1,4 +1,4 @@
-"""Writes the entry points that give each run its own slices and call the kernel.
+"""Writes the entry points that give each run its own slices and call a kernel, or all the kernels of a step.
 
 Every argument travels as a 64-bit integer: the run count, the scratch memory's address and size per run, the
 random stream, and then in the order that `Device.bind` lists them each bundle, the arrays, the bytes from one
@@ -7,8 +7,11 @@ run's slice to the next, the integers and the scratch offsets.
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
-from gpu_walsh.devices.signature import Signature, bundle_named, kernels_in, source
+from gpu_walsh.devices.launch import STREAMS_PER_STEP, Launch, Program
+from gpu_walsh.devices.signature import Signature, bundle_named, kernels_in
+from gpu_walsh.devices.sources import define, source
 
 _CPU = """
 extern "C" __attribute__((flatten)) void {name}_entry(const i64* arguments, i64 run, i64 later) {{
@@ -31,30 +34,60 @@ extern "C" __global__ void {name}_{place}({parameters}) {{
 }}
 """
 _PLACES = {"shared": "(char*)shared_memory + warp * (int)a2", "global": "(char*)a1 + run * a2"}
+_SHARED_MEMORY = "\nextern __shared__ u64 shared_memory[];\n"
+
+_STEPS = """const i64 *spent = (const i64*){spent} + run, *limit = (const i64*){limit} + run;
+    char* frame = scratch;
+    scratch += (int){frame_bytes};
+    if (*spent >= *limit) return;
+    {fetch}
+    ROLLED for (int step = 0; step < (int){steps}; step++, a3 += {streams}) {{
+        barrier();
+        if (*spent >= *limit) return;
+        {calls};
+    }}
+    barrier();
+    {keep}"""
+_SHAPES_OF_CODE = ("words", "mask_words", "champion_words", "annular", "memo_size")
+"""Integers that are written into a step's code where they are small, since whole branches hang on them."""
 
 
-def _arguments(signature: Signature, slots: Iterator[int]) -> str:
+class _Slot(NamedTuple):
+    """An argument as C++."""
+
+    code: str
+    in_frame: bool = False
+
+
+def _names(signature: Signature) -> list[str]:
+    """What each argument is, in their order."""
+    own = [p.name for p in signature.arrays] + [f"{p.name} stride" for p in signature.sliced]
+    own += signature.integers + [p.name for p in signature.scratch]
+    return [name for p in signature.bundles for name in _names(bundle_named(p.ctype))] + own
+
+
+def _arguments(signature: Signature, slots: Iterator[_Slot], stream: str = "a3") -> str:
     """The C++ expressions for a kernel's or a bundle's parameters."""
     values = {p.name: f"{p.ctype}{{{_arguments(bundle_named(p.ctype), slots)}}}" for p in signature.bundles}
-    arrays, scratch = ([p.name for p in group] for group in (signature.arrays, signature.scratch))
-    strides = [f"{p.name} stride" for p in signature.sliced]
-    slot = {name: f"a{next(slots)}" for name in arrays + strides + signature.integers + scratch} | {"stream": "a3"}
+    in_bundles = sum(len(_names(bundle_named(p.ctype))) for p in signature.bundles)
+    slot = {name: next(slots) for name in _names(signature)[in_bundles:]} | {"stream": _Slot(stream)}
     for p in signature.parameters:
         if p.scratch:
-            values[p.name] = f"({p.ctype}*)(scratch + (int){slot[p.name]})"
+            values[p.name] = f"({p.ctype}*)(scratch + (int){slot[p.name].code})"
         elif p.shape:
-            offset = f" + run * {slot[f'{p.name} stride']}" if p in signature.sliced else ""
-            address = f"({p.ctype}*)((char*){slot[p.name]}{offset})"
-            values[p.name] = address if p.pointer else f"*({address})"
+            address = f"frame + (int){slot[p.name].code}" if slot[p.name].in_frame else f"(char*){slot[p.name].code}"
+            if p in signature.sliced and not slot[p.name].in_frame:
+                address += f" + run * {slot[f'{p.name} stride'].code}"
+            values[p.name] = f"({p.ctype}*)({address})" if p.pointer else f"*({p.ctype}*)({address})"
         elif p.name in slot:
-            values[p.name] = f"({p.ctype}){slot[p.name]}"
+            values[p.name] = f"({p.ctype}){slot[p.name].code}"
     return ", ".join(values[p.name] for p in signature.parameters)
 
 
 def _calls(file: str) -> Iterator[tuple[str, str, range]]:
     for name, signature in kernels_in(file).items():
-        slots = count(4)
-        yield name, f"{name}({_arguments(signature, slots)})", range(next(slots))
+        slots = (_Slot(f"a{number}") for number in count(4))
+        yield name, f"{name}({_arguments(signature, slots)})", range(4 + len(_names(signature)))
 
 
 def cpu_source(file: str) -> str:
@@ -64,12 +97,69 @@ def cpu_source(file: str) -> str:
     )
 
 
-def cuda_source(file: str) -> str:
-    entries = (
-        _CUDA.format(
-            name=name, place=place, scratch=scratch, call=call, parameters=", ".join(f"i64 a{i}" for i in slots)
+def _cuda_entry(name: str, place: str, call: str, slots: range) -> str:
+    parameters = ", ".join(f"i64 a{i}" for i in slots)
+    return _CUDA.format(name=name, place=place, scratch=_PLACES[place], call=call, parameters=parameters)
+
+
+def cuda_source(file: str, place: str) -> str:
+    return source(file) + _SHARED_MEMORY + "".join(_cuda_entry(name, place, *rest) for name, *rest in _calls(file))  # type: ignore[arg-type]
+
+
+class StepKernel:
+    """One CUDA kernel, `steps`, that takes each run through many steps. Its frame lies at the start of its scratch.
+
+    Sizes and parameters are `values`, not code, so that a sweep over them compiles once.
+    """
+
+    def __init__(self, program: Program, place: str) -> None:
+        self.values: list[int] = []
+        """The arguments that follow the usual four and the number of steps."""
+        self._bundles: dict[tuple[int, ...], list[_Slot]] = {}
+        fetch, keep = [], []
+        for part in program.state:
+            own = f"(char*){self._argument(part.address)} + run * {self._argument(part.size)}"
+            framed, size = f"frame + (int){self._argument(part.offset)}", self._argument(part.size)
+            fetch.append(f"copy_bytes({framed}, {own}, {size});")
+            keep += [f"copy_bytes({own}, {framed}, {size});"] if part.changes else []
+        fetch += [f"if (lane() == 0) *(u64*)(frame + (int){self._argument(memo)}) = 0;" for memo in program.memos]
+        body = _STEPS.format(
+            spent=self._argument(program.spent),
+            limit=self._argument(program.limit),
+            frame_bytes=self._argument(program.frame_bytes),
+            steps="a4",
+            streams=STREAMS_PER_STEP,
+            fetch="\n    ".join(fetch),
+            keep="\n    ".join(keep),
+            calls=";\n        barrier();\n        ".join(map(self._call, program.even, program.odd)),
         )
-        for name, call, slots in _calls(file)
-        for place, scratch in _PLACES.items()
-    )
-    return source(file) + "\nextern __shared__ u64 shared_memory[];\n" + "".join(entries)
+        files = define(
+            "step", "".join(f'#include "{launch.file}.cu"\n' for launch in program.even) + '#include "pack.cuh"\n'
+        )
+        self.source = source(files) + _SHARED_MEMORY + _cuda_entry("steps", place, body, range(5 + len(self.values)))
+
+    def _argument(self, value: int) -> str:
+        self.values.append(value)
+        return f"a{4 + len(self.values)}"
+
+    def _slot(self, name: str, even: int, odd: int, in_frame: bool = False) -> _Slot:
+        if name in _SHAPES_OF_CODE and even <= 2:
+            return _Slot(str(even))
+        if even == odd:
+            return _Slot(self._argument(even), in_frame)
+        return _Slot(f"(step & 1 ? (int){self._argument(odd)} : (int){self._argument(even)})", in_frame)
+
+    def _call(self, even: Launch, odd: Launch) -> str:
+        signature, slots = kernels_in(even.file)[even.name], list[_Slot]()
+        for p in signature.bundles:  # Calls share these.
+            names = _names(bundle_named(p.ctype))
+            values = tuple(even.values[len(slots) :][: len(names)])
+            if values not in self._bundles:
+                self._bundles[values] = [self._slot(name, each, each) for name, each in zip(names, values, strict=True)]
+            slots += self._bundles[values]
+        names = _names(signature)
+        unused = {f"{names[place]} stride" for place in even.in_frame}
+        for place in range(len(slots), len(names)):
+            arguments = names[place], even.values[place], odd.values[place], place in even.in_frame
+            slots.append(_Slot("0") if names[place] in unused else self._slot(*arguments))
+        return f"{even.name}({_arguments(signature, iter(slots), f'(a3 + {even.stream})')})"

@@ -59,7 +59,7 @@ class Algorithm(ABC):
 def fused(step: _Step) -> _Step:
     """Marks a `step` that depends on its state alone, so that it can be recorded once and repeated without Python.
 
-    It changes no result. A step that computes with arrays itself cannot be recorded, and runs as if unmarked.
+    It changes no result. A step that cannot be recorded runs as if unmarked, and says why.
     """
     vars(step)["fused"] = step  # Not True, which functools.wraps would hand on to another function.
     return step
@@ -69,6 +69,12 @@ def is_fused(algorithm: object) -> bool:
     """A subclass could make a field change from step to step, so the mark counts only on the class itself."""
     step = getattr(getattr(algorithm, "step", None), "__func__", None)
     return step is not None and step is vars(type(algorithm)).get("step") and step is getattr(step, "fused", None)
+
+
+def is_built_in(algorithm: object) -> bool:
+    """Whether it is ours, and so is any algorithm that it wraps."""
+    inner = getattr(algorithm, "algorithm", None)
+    return type(algorithm).__module__.startswith("gpu_walsh.") and (inner is None or is_built_in(inner))
 
 
 def default_label(algorithm: object) -> str:

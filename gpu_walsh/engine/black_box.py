@@ -42,6 +42,7 @@ class Objective:
         self.improvements: list[tuple[int, float]] = []
         self._device = get_device("cpu")
         resident, row = Resident.of(pool, self._device), [function]
+        self._resident = resident
         self._genome, self._found = np.zeros((1, 1, pool.words), np.uint64), np.zeros((1, 1))
         self._bytes = self._genome.view(np.uint8).ravel()[: (self.bits + 7) // 8]
         self._arguments = {
@@ -67,8 +68,9 @@ class Objective:
         if string.shape != (self.bits,) or np.count_nonzero(ones) != np.count_nonzero(string):
             raise ValueError(f"f(x) needs x as {self.bits} zeros and ones, not {str(x)[:60]}.")
         self._bytes[:] = np.packbits(ones, bitorder="little")
-        self._device.launch("evaluate", "values", genomes=self._genome, found=self._found, **self._arguments)
-        value = self._found.item()
+        with self._resident.alone():
+            self._device.launch("evaluate", "values", genomes=self._genome, found=self._found, **self._arguments)
+            value = float(self._resident.checked(self._found).item())
         self.evaluations += 1
         if not self.improvements or not self._reaches(self.improvements[-1][1], value):
             self.improvements.append((self.evaluations, value))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh import ragged
+from gpu_walsh.engine.algorithm import is_built_in
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.layout import UnknownPart, put_together, taken_apart
 from gpu_walsh.engine.pacer import Pacer
@@ -16,7 +17,6 @@ from gpu_walsh.engine.state import checked_size, map_arrays
 from gpu_walsh.engine.stepper import Stepper
 from gpu_walsh.engine.task import Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
-from gpu_walsh.problems.fixed_point import threshold
 from gpu_walsh.study.runs import Runs
 from gpu_walsh.study.snapshot import Snapshot
 
@@ -31,7 +31,7 @@ def drive(task: Task, setting: Setting, watcher: Watcher) -> Runs:
     """Run a task whose functions have one length."""
     capacity = len(task) * (_LOG_ROWS_PER_RUN + int(setting.pool.bits[task.functions[0]]) // 2) + 1024
     while True:
-        with setting.device.active(), named_failure(task.label):
+        with setting.device.active(), Resident.of(setting.pool, setting.device).alone(), named_failure(task.label):
             attempt = _Drive(task, setting, capacity, watcher)
             if attempt.run():
                 return attempt.records()
@@ -42,10 +42,11 @@ class _Drive:
     def __init__(self, task: Task, setting: Setting, capacity: int, watcher: Watcher) -> None:
         pool, device = setting.pool, setting.device
         self.task, self.setting, self.watcher, self.host = task, setting, watcher, device.to_host
-        self.thresholds = threshold(setting.targets[task.functions], pool.scale[task.functions])
+        self.resident = Resident.of(pool, device)
+        self.thresholds = self.resident.thresholds(setting.targets[task.functions], task.functions)
         self.batch = Batch(
             device,
-            Resident.of(pool, device),
+            self.resident,
             bits=int(pool.bits[task.functions[0]]),
             functions=task.functions,
             keys=task.keys(setting),
@@ -53,6 +54,9 @@ class _Drive:
             budget=setting.budget,
             capacity=capacity + (2 * len(task.snapshot.log) if task.snapshot else 0),
             check=watcher.check,
+            checks_units=not is_built_in(task.algorithm)
+            and not task.snapshot
+            and bool(pool.formula or (np.abs(pool.scale) != 1).any()),
         )
         self.books = {name: self.host(self.batch.books[name]).copy() for name in _BOOKS}
         """Of all the task's runs, as of the last time that they were closed."""
@@ -71,6 +75,8 @@ class _Drive:
             going = np.flatnonzero(left)
             done = len(self.task) - float(left.sum(dtype=float)) / self.setting.budget
             self.watcher.report(done, self.elsewhere + int(spent.sum()))
+            if self.resident.formula:  # A fault of the function's ends the work now, before it could be saved.
+                self.resident.in_units(self.host(batch.books["best"]), np.ones(1))
             if not len(going):
                 return True
             if checked_size(state, batch) > memory_limit and len(self.task) > 1:
@@ -84,7 +90,7 @@ class _Drive:
             if pacer.idle_steps > _MOST_IDLE_STEPS:
                 raise InputError(f"Algorithm {self.task.label} evaluates nothing. Call ops.evaluate in its step.")
             before = spent
-            if len(going) <= batch.runs * 15 // 16 and not (stepper.fused and batch.device.skips_ended_runs):
+            if len(going) <= batch.runs * 15 // 16 and not stepper.fused:
                 self.elsewhere += int(spent.sum() - spent[going].sum())
                 state, before = self._drop_all_but(going, state), spent[going]
             state = stepper.advance(state, steps)
@@ -161,5 +167,5 @@ class _Drive:
             genome=self.books["champion"],
             start=ragged.starts(counts),
             evaluation=log[order, 1],
-            value=log[order, 2] / np.repeat(pool.scale[task.functions], counts) + 0.0,
+            value=self.resident.in_units(log[order, 2], np.repeat(pool.scale[task.functions], counts)),
         )

@@ -49,7 +49,9 @@ def _values(pool: Pool, genomes: Array, device: Device) -> Array:
     found = xp.empty(genomes.shape[:2], np.float64)
     arguments = {"problem": resident.problem, "function": functions, "scale": scale, "genomes": genomes, "found": found}
     threads = max(1, min(device.workers, rows * (len(pool.weights) + len(pool.links)) // _WORTH_A_THREAD))
-    device.spread(device.bind(resident.evaluator, "values", 0, arguments), threads)
+    with resident.alone():
+        device.spread(device.bind(resident.evaluator, "values", 0, arguments), 1 if resident.in_python else threads)
+        resident.checked(found)
     return xp.ascontiguousarray(found.reshape(count, -1)[:, :rows]) if pieces > 1 else found
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpu_walsh.devices import Device, get_device
+from gpu_walsh.devices import Device, choose_device
 from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, check_length, default_label
 from gpu_walsh.engine.black_box import BlackBox
 from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS, run_batches, whole_task
@@ -47,5 +47,9 @@ def run(
         goals = pool.best_possible if optimum else np.broadcast_to(np.array(target, float), len(pool))
     except ValueError:
         raise InputError('target must be "optimum", None, one number or one per function.') from None
-    setting = Setting(pool, get_device(device, threads), seed, budget, goals, pool.instances)
+    if not isinstance(device, Device):
+        device = (
+            choose_device(device, threads).suited_to(len(task), pool.in_python or hasattr(algorithm, "optimize")).device
+        )
+    setting = Setting(pool, device, seed, budget, goals, pool.instances)
     return Runs.concatenate(list(run_batches([task], setting, size)))

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpu_walsh.devices.cpu import host_memory
+from gpu_walsh.problems.generator import MOST_NUMBERS
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.problems.problem import Problem
 from gpu_walsh.study import Instances, Source
 
 _BLOCK_NUMBERS = 2**23
+_BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the memory is left to others.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +43,10 @@ def make_block(problem: Problem, seed: int, target: float | None, numbers: range
     return Block(pool, instances)
 
 
-def ranges_covering(problem: Problem, numbers: np.ndarray) -> list[range]:
-    """For ascending numbers."""
-    size, ranges = max(1, _BLOCK_NUMBERS // problem.size), []
+def ranges_covering(problem: Problem, numbers: np.ndarray, least: int = 1) -> list[range]:
+    """For ascending numbers. A range holds `least` instances or more, if memory allows."""
+    affordable = min(MOST_NUMBERS, host_memory() // _BYTES_A_NUMBER) // problem.size
+    size, ranges = max(1, _BLOCK_NUMBERS // problem.size, min(least, affordable)), []
     while len(numbers):
         count = int(np.searchsorted(numbers, numbers[0] + size))
         ranges.append(range(int(numbers[0]), int(numbers[count - 1]) + 1))

@@ -65,6 +65,12 @@ class Experiment:
     def size(self) -> int:
         return len(self.instances) * len(self.repeats) * len(self.algorithms)
 
+    @property
+    def in_python(self) -> bool:
+        """Whether every evaluation goes through Python."""
+        black_boxes = all(hasattr(algorithm, "optimize") for algorithm in self.algorithms.values())
+        return black_boxes or getattr(self.problem, "in_python", False)
+
     @cached_property
     def key(self) -> Key:
         return Key(self.kind, problem_identity(self.problem, self.seed), self.seed, self.budget, self.target)
@@ -99,7 +105,8 @@ class Experiment:
         numbers, described = np.arange(self.instances.start, self.instances.stop), [known] if known else []
         needed = np.any([each.any(axis=1) for each in missing.values()], axis=0)
         needed |= ~np.isin(numbers, known.number if known else [])
-        for block in blocks(self.problem, self.seed, self.target, ranges_covering(self.problem, numbers[needed])):
+        ranges = ranges_covering(self.problem, numbers[needed], -(-machine.device.least_batch // len(self.repeats)))
+        for block in blocks(self.problem, self.seed, self.target, ranges):
             self._check(block, first=not described)
             described.append(block.instances)
             tasks = [

@@ -1,6 +1,7 @@
 """The two papers' experiments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def _write_terms(experiment: Experiment, folder: Path) -> None:
 
 def carry_out(plan: Plan, place: Workplace) -> Report:
     experiment = plan.experiment
+    place = replace(
+        place, choice=place.choice.suited_to(len(experiment.instances) * len(experiment.repeats), experiment.in_python)
+    )
     with place.store(plan) as store:
         with place.machine(experiment.size) as machine:
             study = experiment.run(store, machine)

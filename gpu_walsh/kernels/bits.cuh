@@ -1,7 +1,7 @@
 // Bit strings, bit matrices and sorted lists.
 #pragma once
-#include "gfni.cuh"
 #include "pack.cuh"
+#include "x86/gfni.cuh"
 
 // The fitness of a row that was not evaluated. Real values stay within half of it.
 [[maybe_unused]] constexpr i64 WORST = 1ll << 62;

@@ -1,7 +1,7 @@
 // Hill climbers. Each row is climbed in turn, and the lanes share the work of each trial. A row that was
 // never evaluated is left as it is.
+#include "fields.cuh"
 #include "ledger.cuh"
-#include "move.cuh"
 #include "random.cuh"
 
 // `trials` times for each row: flip some distinct uniform bits, and keep the result unless it is worse.
@@ -19,19 +19,21 @@ KERNEL walk(
     In<u64> starts,         // [runs, n, words]
     Out<i64> fitness,       // [runs, n]
     Out<u64> genomes,       // [runs, n, words]
+    Out<u64> memo,          // [runs, memo_size]
     Out<u64> x,             // scratch[words]
     Out<u64> move,          // scratch[words]
     Out<u64> worse,         // scratch[words]
     Out<u32> flip_counts,   // scratch[64]
     Out<u32> first_bits,    // scratch[64]
-    u64 stream, int most_flips, int n, int words
+    Out<u64> room,          // scratch[4, words]
+    u64 stream, int memo_size, int most_flips, int n, int words
 ) {
     if (trials <= 0) {
         copy(genomes, starts, n * words);
         copy(fitness, start_fitness, n);
         return;
     }
-    Landscape landscape(problem, touches, function);
+    Landscape landscape(problem, touches, function, room);
     Tally tally(ledger);
     Random random(key, stream);
     u32 bits = landscape.f.bits;
@@ -40,18 +42,27 @@ KERNEL walk(
         i64 value = start_fitness[row];
         rewrite(x, words, [&](int w) { return starts[row * words + w]; });
         rewrite(worse, words, clear);
+        Fields fields(landscape, touches, memo, memo_size, x);
         for (i64 first = 0; first < trials && value < WORST && tally.open(); first += 64) {
             int count = lesser(64ll, lesser(trials - first, tally.limit - tally.spent));
             barrier();
             PACKED(t, count) {
                 Bits draw = random.at((u64)row * trials + first + t, ramp());
                 Pack spared = {};
-                for (int k = 0; k < most_flips; k++) count_less(spared, (Pack)(draw >> 32), spread(thresholds[k]));
+                if (most_flips <= 24)
+                    for (int k = 0; k < most_flips; k++) count_less(spared, (Pack)(draw >> 32), spread(thresholds[k]));
+                else {
+                    u64 each[PACK];
+                    store(each, draw >> 32, PACK);
+                    unrolled<PACK>([&](int k) { each[k] = most_flips - count_up_to(thresholds, most_flips, each[k]); });
+                    spared = load(each, PACK);
+                }
                 store_halves(flip_counts + t, most_flips - spared, PACK);
                 store_halves(first_bits + t, (Pack)((draw & 0xffffffff) * bits >> 32), PACK);
             }
             barrier();
-            auto known = [&](int t) {
+            auto known = [&](int t) -> bool {
+                if (fields.field) return (flip_counts[t] == 0) | ((flip_counts[t] == 1) & (fields.cached_change(x, first_bits[t]) > 0));
                 return (flip_counts[t] == 0) | ((flip_counts[t] == 1) & bit_of(worse, first_bits[t]));
             };
             for (int t = 0; t < count; t++) {
@@ -71,12 +82,14 @@ KERNEL walk(
                     apply_flip(move, other);
                     chosen++;
                 }
-                i64 change = flips == 1 ? landscape.flip_change(x, bit) : landscape.move_change(x, move);
+                i64 change = flips == 1 ? fields.flip_change(x, value, bit) : landscape.move_change(x, value, move);
                 tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
                 if (change <= 0) {
                     value += change;
                     apply_move(x, move, words);
                     rewrite(worse, words, clear);
+                    if (flips == 1) fields.flip(bit);
+                    else fields.follow(x);
                 } else if (flips == 1)
                     apply_flip(worse, bit);
                 if (!tally.open()) break;
@@ -103,9 +116,10 @@ KERNEL climb(
     Out<u64> x,             // scratch[words]
     Out<i32> order,         // scratch[bits]
     Out<i64> tried_at,      // scratch[bits]
+    Out<u64> room,          // scratch[4, words]
     u64 stream, i64 passes, int bits, int n, int words
 ) {
-    Landscape landscape(problem, touches, function);
+    Landscape landscape(problem, touches, function, room);
     Tally tally(ledger);
     Random random(key, stream);
     for (int row = 0; row < n; row++) {
@@ -118,7 +132,7 @@ KERNEL climb(
             for (int i = 0; i < bits && tally.open(); i++) {
                 int bit = order[i];
                 if (tried_at[bit] == value) continue;
-                i64 change = landscape.flip_change(x, bit);
+                i64 change = landscape.flip_change(x, value, bit);
                 tally.count(value + change, [&](int w) { return x[w] ^ bit_in_word(bit, w); });
                 if (change < 0) {
                     value += change;

@@ -1,8 +1,9 @@
 // Whole populations, 64 genomes (a tile) at a time. Parallel over the tile's genomes, whose sums stay in
 // registers while the function's terms stream past.
-#include "affine.cuh"
 #include "factors.cuh"
 #include "ledger.cuh"
+#include "lookup.cuh"
+#include "x86/affine.cuh"
 
 #ifndef HAS_GFNI
 // Adds each weight to the genomes on which its mask has odd parity.
@@ -47,6 +48,12 @@ template <int PACKS> INLINE void sum_terms(const Function& f, const Tile& tile) 
 // Fills tile.sums.
 BULKY void evaluate_tile(const Function& f, const Tile& tile) {
     barrier();
+#ifndef DENSE_ONLY
+    if (f.is_formula()) {
+        f.formula_of_rows(tile.sums, tile.genomes, tile.count, tile.stride, tile.literals);
+        return barrier();
+    }
+#endif
     // Dense terms on narrow genomes read them where they lie.
     if (f.factors || f.mask_words > 1 || tile.stride > 2) tile.stage(f.words);
     if (f.terms) with_packs(tile.count, [&](auto packs) INLINED { sum_terms<decltype(packs)::value>(f, tile); });
@@ -78,7 +85,8 @@ KERNEL values(
         int count = lesser(64, n - first);
         evaluate_tile(f, Tile{genomes + (i64)first * words, count, words, staged, literals, hits, sums});
         // Adding 0 turns −0 into 0.
-        PACKED(i, count) {
+        if (f.is_formula()) EACH(i, count) found[first + i] = cost_of_rank(sums[i]) / scale + 0.0;
+        else PACKED(i, count) {
             Reals sum = convert<Reals>(load(sums + i, PACK));
             if (power_of_two) store(found + first + i, sum * reciprocal + 0.0, count - i);
             else store(found + first + i, sum / scale + 0.0, count - i);
@@ -94,11 +102,12 @@ KERNEL evaluate(
     i64 wanted,         // [runs]
     In<u64> genomes,    // [runs, n, words]
     Out<i64> fitness,   // [runs, n]
+    Out<u64> memo,      // [runs, memo_size]
     Out<u64> staged,    // scratch[words, 64]
     Out<u64> literals,  // scratch[words, 128]
     Out<u64> hits,      // scratch[64]
     Out<i64> sums,      // scratch[64]
-    int n, int words
+    int memo_size, int n, int words
 ) {
     Function f(problem, function);
     Tally tally(ledger);
@@ -106,11 +115,21 @@ KERNEL evaluate(
     while (first < rows && tally.open()) {
         int count = lesser((i64)lesser(64, rows - first), tally.limit - tally.spent);
         const u64* tile = genomes + first * words;
-        evaluate_tile(f, Tile{tile, count, words, staged, literals, hits, sums});
         Pack least = spread(WORST);
-        PACKED(i, count) {
-            store(fitness + first + i, load(sums + i, PACK), count - i);
-            least = lesser(least, load(sums + i, count - i, least));
+        if (Lookup::suits(f, memo_size)) {
+            Lookup lookup(f, memo);
+            barrier();
+            EACH(i, count) {
+                i64 value = f.all_even - 2 * lookup.odd_weights(tile[i * words]);
+                fitness[first + i] = sums[i] = value;
+                least = lesser(least, spread(value));
+            }
+        } else {
+            evaluate_tile(f, Tile{tile, count, words, staged, literals, hits, sums});
+            PACKED(i, count) {
+                store(fitness + first + i, load(sums + i, PACK), count - i);
+                least = lesser(least, load(sums + i, count - i, least));
+            }
         }
         i64 before = tally.spent;
         if (vote(which_less(least, spread(tally.best)))) {  // Visits each row that beats all before it.

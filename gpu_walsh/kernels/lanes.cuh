@@ -15,6 +15,7 @@ template <class T> using In = const T* __restrict__;
 #define INLINE __device__ __forceinline__
 #define BULKY INLINE
 #define INLINED
+#define MATH(name) name
 #define ROLLED _Pragma("unroll 1")  // Most loops go round twice. Unrolling them only costs registers, and so warps.
 template <class T> using Out = T*;  // Not restricted: other lanes write through it too.
 constexpr int LANES = 32;
@@ -40,6 +41,7 @@ INLINE u32 opaque(u32 value) {
 #define BULKY static __attribute__((noinline, flatten))  // Compiled once, however many kernels call it.
 #define INLINED __attribute__((always_inline))  // For a large lambda, which GCC would otherwise call.
 #define ROLLED
+#define MATH(name) __builtin_##name
 template <class T> using Out = T* __restrict__;
 constexpr int LANES = 1;
 INLINE int lane() { return 0; }
@@ -75,6 +77,11 @@ template <int COUNT, class Body> INLINE void unrolled(Body body) {
         for (int k = 0; k < COUNT; k++) body(k);
     else if constexpr (COUNT > 0)
         unrolled<COUNT - 1>(body), body(COUNT - 1);
+}
+
+template <class To, class From> INLINE To same_bits(From value) {
+    union { From from; To to; } both{value};
+    return both.to;
 }
 
 template <class T> INLINE T lesser(T a, T b) { return b < a ? b : a; }

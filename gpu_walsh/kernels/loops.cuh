@@ -21,18 +21,33 @@ extern "C" void share_runs(const i64* launch, i64* counts, i64 block, i64 wait) 
     while (wait && __atomic_load_n(counts + 8, __ATOMIC_ACQUIRE) < launch[2]) sched_yield();
 }
 
+// An array of the state, and where a run's slice of it lies during its steps. A list of them ends at a null `own`.
+// With no `array`, it is a memo, whose first word starts at 0.
+struct Part {
+    char *own, *array;
+    i64 size, changes;
+};
+
 // Takes each run through its steps. It pauses after a million evaluations or a second, and `at` holds the run and
 // step to go on from.
 extern "C" void replay(
-    const i64* even, const i64* odd, i64 steps, i64 streams, const i64* spent, const i64* limit, i64* at
+    const i64* even, const i64* odd, const Part* parts, i64 steps, i64 streams, const i64* spent, const i64* limit,
+    i64* at
 ) {
     long began = time(0);
-    for (i64 &run = at[0], &step = at[1], evaluations = 0; run < even[2]; run++, step = 0)
+    for (i64 &run = at[0], &step = at[1], evaluations = 0; run < even[2]; run++, step = 0) {
+        if (spent[run] >= limit[run]) continue;
+        for (const Part* part = parts; step == 0 && part->own; part++)
+            if (part->array) __builtin_memcpy(part->own, part->array + run * part->size, part->size);
+            else *(i64*)part->own = 0;
         for (; step < steps && spent[run] < limit[run]; step++) {
-            if (evaluations > 1 << 20 || (step % 8 == 7 && time(0) != began)) return;
+            if (evaluations > 1 << 20 || (step % 16 == 15 && time(0) != began)) return;
             i64 before = spent[run];
             for (const i64* launch = step & 1 ? odd : even; launch[0]; launch += launch[1])
                 call(launch, run, step * streams);
             evaluations += spent[run] - before;
         }
+        for (const Part* part = parts; step == steps && part->own; part++)
+            if (part->changes) __builtin_memcpy(part->array + run * part->size, part->own, part->size);
+    }
 }

@@ -24,9 +24,10 @@ KERNEL mix(
     Out<u64> move,          // scratch[words]
     Out<u64> some_one,      // scratch[words]
     Out<u64> some_zero,     // scratch[words]
+    Out<u64> room,          // scratch[4, words]
     u64 stream, int words
 ) {
-    Landscape landscape(problem, touches, function);
+    Landscape landscape(problem, touches, function, room);
     Tally tally(ledger);
     Random random(key, stream);
     i64 value = *start_fitness;
@@ -47,7 +48,7 @@ KERNEL mix(
             EACH(w, words) differs |= cluster[w] & (x[w] ^ donor[w]);
         } while (!vote(differs));
         rewrite(move, words, [&](int w) { return cluster[w] & (x[w] ^ donor[w]); });
-        i64 change = landscape.move_change(x, move);
+        i64 change = landscape.move_change(x, value, move);
         tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
         if (change > 0) continue;
         value += change;
@@ -124,7 +125,7 @@ INLINE void back_mix(
         int i = queue[turn];
         const u64* x = members[i];
         rewrite(move, words, [&](int w) { return mask[w] & (x[w] ^ donor[w]); });
-        i64 change = landscape.move_change(x, move), value = members.fitness[i] + change;
+        i64 change = landscape.move_change(x, members.fitness[i], move), value = members.fitness[i] + change;
         tally.count(value, [&](int w) { return x[w] ^ move[w]; });
         if (change > tolerated) continue;
         if (change < 0) tolerated = -1;
@@ -156,9 +157,10 @@ KERNEL mixing_round(
     Out<u64> trial,         // scratch[words]
     Out<u64> mask,          // scratch[words]
     Out<u64> move,          // scratch[words]
+    Out<u64> room,          // scratch[4, words]
     u64 stream, int two_edge, int chunks, int bits, int n, int words
 ) {
-    Landscape landscape(problem, touches, function);
+    Landscape landscape(problem, touches, function, room);
     Tally tally(ledger);
     Random random(key, stream);
     Members members{genomes, columns, prints, fitness, n, words, chunks};
@@ -182,7 +184,7 @@ KERNEL mixing_round(
         rewrite(trial, words, [&](int w) { return x[w]; });
         i64 before = fitness[turns[turn]], value = before;
         for (int length = 1; tally.open(); length++) {
-            value += landscape.flip_change(trial, bit);
+            value += landscape.flip_change(trial, value, bit);
             apply_flip(trial, bit);
             if (contains(prints, n, fingerprint(trial, words))) break;
             tally.count(value, [&](int w) { return trial[w]; });

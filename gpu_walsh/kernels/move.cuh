@@ -2,20 +2,49 @@
 #pragma once
 #include "problem.cuh"
 
-// For each variable of each function that has factors, the factors that read it.
+// For each variable of each function that has factors, the factors that read it. In a pool of sparse terms of order 1
+// or 2, also each one's weight and its other variable, which is `bits` if there is none.
 BUNDLE Touches {
     In<i64> variable_start;  // [function_ends]
     In<u64> start;           // [variable_ends]
     In<i32> factors;         // [all_links]
+    In<i32> partners;        // [quadratic_links]
+    In<i64> couplings;       // [quadratic_links]
 };
 
 struct Landscape {
     Function f;
     const u64* start;
     const i32* factors;
+    u64* room;  // For a formula: three strings and a word.
 
-    INLINE Landscape(const Problem& pool, const Touches& touches, i64 index)
-        : f(pool, index), start(touches.start + touches.variable_start[index]), factors(touches.factors) {}
+    INLINE Landscape(const Problem& pool, const Touches& touches, i64 index, u64* spare)
+        : f(pool, index), start(touches.start + touches.variable_start[index]), factors(touches.factors), room(spare) {}
+
+    // A formula is worked out afresh.
+    template <class Move> INLINE i64 formula_after(const u64* x, Move move) const {
+        barrier();
+        EACH(w, f.words) room[1 + w] = opaque(x[w] ^ move(w));
+        barrier();
+        f.formula_of_rows((i64*)room, room + 1, 1, f.words, room + 1 + f.words);
+        barrier();
+        return room[0];
+    }
+
+    // The change in cost, times the scale, that a change in fitness stands for.
+    INLINE double as_cost(i64 value, i64 change) const {
+        return f.is_formula() && change ? cost_of_rank(value + change) - cost_of_rank(value) : change;
+    }
+
+    template <class Flips>
+    INLINE int long_clause_change(const i32* links, int order, int through, const u64* x, Flips flips) const {
+        int before = 0, after = 0, earlier = 0;
+        ROLLED for (int i = 0; i < order; i++) {
+            int v = variable_of(links[i]), holds = bit_of(x, v) ^ negated(links[i]), flip = flips(v);
+            before = opaque(before | holds), after |= holds ^ flip, earlier |= flip & (v < through);
+        }
+        return earlier ? 0 : before - after;
+    }
 
     // The change in factor j when the variables for which flips(v) holds are flipped. Where several of its
     // variables flip, it is met once for each, and counts only when met through the first.
@@ -23,6 +52,7 @@ struct Landscape {
         const i32* links = f.links + f.link_start[j];
         const i64* values = f.values + f.value_start[j];
         int order = f.link_start[j + 1] - f.link_start[j];
+        if (order > 32 && f.kind == CLAUSE) return values[0] * long_clause_change(links, order, through, x, flips);
         u32 before = 0, flipped = 0, earlier = 0;
         for (int i = 0; i < order; i++) {
             int v = variable_of(links[i]), place = f.kind == PARITY ? 0 : i;
@@ -66,14 +96,17 @@ struct Landscape {
         return -2 * change;
     }
 
-    INLINE i64 flip_change(const u64* x, int bit) const {
+    // `value` is x's fitness.
+    INLINE i64 flip_change(const u64* x, i64 value, int bit) const {
+        if (f.is_formula()) return formula_after(x, [&](int w) { return bit_in_word(bit, w); }) - value;
         i64 change = dense_change(x, [&](int w) { return bit_in_word(bit, w); });
         if (f.factors) change += touched_change(bit, x, [&](int v) { return v == bit; });
         return sum_lanes(change);
     }
 
     // `move` has a 1 at each bit to flip.
-    INLINE i64 move_change(const u64* x, const u64* move) const {
+    INLINE i64 move_change(const u64* x, i64 value, const u64* move) const {
+        if (f.is_formula()) return formula_after(x, [&](int w) { return move[w]; }) - value;
         i64 change = dense_change(x, [&](int w) { return move[w]; });
         if (f.factors)
             for (int w = 0; w < f.words; w++)

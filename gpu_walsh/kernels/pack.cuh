@@ -4,30 +4,11 @@
 #include "lanes.cuh"
 
 #if !defined(__CUDACC__) && defined(__AVX2__)
-
-#if defined(__AVX512DQ__) && defined(__AVX512BW__)
-#define WIDE_PACKS
-constexpr int PACK = 8;
-#else
-constexpr int PACK = 4;
-#endif
-template <class T> struct Vector { typedef T Type __attribute__((vector_size(8 * PACK))); };
-typedef Vector<i64>::Type Pack;
-typedef Vector<u64>::Type Bits;
-typedef Vector<double>::Type Reals;
-typedef Vector<u32>::Type Halves;
-#define ODD_NIBBLES 0x0100000100010100, 0x0001010001000001  // A byte for each of 0..15: its parity.
-
-#ifdef WIDE_PACKS
-#include "avx512.cuh"
-#else
-#include "avx2.cuh"
-#endif
-
+#define X86_PACKS
+#include "x86/packs.cuh"
 #else
 
 // These plain forms define the primitives.
-#define SINGLE_PACKS
 constexpr int PACK = 1;
 typedef i64 Pack;
 typedef u64 Bits;
@@ -56,6 +37,17 @@ INLINE void add_if_any(Pack& sum, Pack a, Pack b, Pack weight) { sum += a & b ? 
 // Adds the weight wherever an odd number of bits is set. On a GPU the logic units are the bottleneck, and a
 // product moves the addition to the multiply-add units.
 INLINE void add_if_odd(Pack& sum, Pack bits, Pack weight) { sum += (u64)opaque((u32)parity(bits)) * weight; }
+INLINE Pack ramp() { return 0; }
+// The k-th pack of these values, as signed numbers.
+INLINE Pack widen(const Halves* values, int k) { return (i32)values[k]; }
+INLINE Reals load_reals(const double* from, int left) { return left > 0 ? *from : 0; }
+INLINE i64 first_of(Pack values) { return values; }
+template <class To, class From> INLINE To convert(From values) { return values; }
+// Value number i, among those of all lanes, gets value number i ^ GAP.
+template <int GAP> INLINE Pack exchange(Pack values) { return from_lane(values, lane() ^ GAP); }
+// Word w of each of `left` rows that lie `words` apart.
+INLINE Pack load_column(const u64* rows, int, int w, int left) { return load(rows + w, left); }
+INLINE void store_column(u64* rows, int, int w, Pack column, int left) { store(rows + w, column, left); }
 
 #endif
 
@@ -68,37 +60,6 @@ constexpr int BREADTH = PACK * LANES;
 
 INLINE Pack spread(i64 value) { return Pack{} + value; }
 
-#ifdef SINGLE_PACKS
-INLINE Pack ramp() { return 0; }
-// The k-th pack of these values, as signed numbers.
-INLINE Pack widen(const Halves* values, int k) { return (i32)values[k]; }
-INLINE Reals load_reals(const double* from, int left) { return left > 0 ? *from : 0; }
-INLINE i64 first_of(Pack values) { return values; }
-template <class To, class From> INLINE To convert(From values) { return values; }
-// Value number i, among those of all lanes, gets value number i ^ GAP.
-template <int GAP> INLINE Pack exchange(Pack values) { return from_lane(values, lane() ^ GAP); }
-#else
-INLINE Pack ramp() {
-    Pack places = {};
-    unrolled<PACK>([&](int k) { places[k] = k; });
-    return places;
-}
-INLINE Pack widen(const Halves* values, int k) {
-    typedef i32 Half __attribute__((vector_size(4 * PACK)));
-    union { Halves whole; Half part[2]; } split{values[k / 2]};
-    return __builtin_convertvector(split.part[k % 2], Pack);
-}
-INLINE Reals load_reals(const double* from, int left) { return (Reals)load(from, left); }
-INLINE i64 first_of(Pack values) { return values[0]; }
-template <class To, class From> INLINE To convert(From values) { return __builtin_convertvector(values, To); }
-template <int GAP> INLINE Pack exchange(Pack values) {
-#ifdef __clang__
-    return pick(values, values, ramp() ^ GAP);
-#else
-    return __builtin_shuffle(values, ramp() ^ GAP);
-#endif
-}
-#endif
 
 template <int GAP = BREADTH / 2, class Combine> INLINE i64 reduce(Pack values, Combine combine) {
     if constexpr (GAP == 0) return first_of(values);
@@ -115,24 +76,6 @@ INLINE bool any_set(Bits bits) { return which_less(Pack{}, (Pack)(bits >> 1 | (b
 // This lane's k-th pack of a tile in scratch memory, which is aligned for it.
 template <class T> INLINE Pack& pack_of(T* tile, int k) { return ((Pack*)tile)[k * LANES + lane()]; }
 
-// Word w of each of `left` rows that lie `words` apart.
-INLINE Pack load_column(const u64* rows, int words, int w, int left) {
-    if (PACK == 1 || words == 1) return load(rows + w, left);
-    if (words == 2) return pick(load(rows, 2 * left), load(rows + PACK, 2 * left - PACK), 2 * ramp() + w);
-    Pack column = {};
-#ifndef SINGLE_PACKS
-    unrolled<PACK>([&](int k) { column[k] = k < left ? rows[k * words + w] : 0; });
-#endif
-    return column;
-}
-
-INLINE void store_column(u64* rows, int words, int w, Pack column, int left) {
-    if (PACK == 1 || words == 1) return store(rows + w, column, left);
-    u64 each[PACK];
-    store(each, column, PACK);
-    for (int k = 0; k < lesser(left, PACK); k++) rows[k * words + w] = each[k];
-}
-
 template <class T> INLINE void copy(Out<T> to, const T* from, int count) {
     int whole = count & -PACK;
     for (int i = lane() * PACK; i < whole; i += BREADTH) store(to + i, load(from + i, PACK), PACK);  // Not ROLLED.
@@ -141,4 +84,10 @@ template <class T> INLINE void copy(Out<T> to, const T* from, int count) {
 
 template <class T> INLINE void fill(Out<T> to, i64 value, int count) {
     PACKED(i, count) store(to + i, spread(value), count - i);
+}
+
+// Both places are aligned as far as the size allows.
+INLINE void copy_bytes(char* to, const char* from, int size) {
+    if (size % 8) EACH(i, size) to[i] = from[i];
+    else EACH(i, size / 8) ((u64*)to)[i] = ((const u64*)from)[i];
 }

@@ -2,6 +2,7 @@
 #include "bits.cuh"
 #include "random.cuh"
 #include "wheel.cuh"
+#include "x86/wheel.cuh"
 
 // With g = −fitness: g + |min g| + mean |g|, or equal weights where all are 0. Fitness is first shifted to
 // the most bits that keep the weights' total below 2^31. Rows that were not evaluated get 0. Parallel over rows.
@@ -52,9 +53,8 @@ KERNEL roulette(
             });
         }
     };
-#ifdef WIDE_PACKS
-    if (n <= 64)
-        if (SmallWheel wheel(weights, n); !wheel.overflows) return draw_from(wheel);
+#ifdef X86_PACKS
+    if (n <= 64) return draw_from_small_wheel(edges, weights, n, draw_from);
 #endif
     draw_from(Wheel(edges, guide, weights, n));
 }

@@ -7,7 +7,10 @@ KERNEL list_touches(
     i64 function,        // [runs]
     i64 first_variable,  // [runs]
     Out<u64> start,      // [variable_ends]
-    Out<i32> factors     // [all_links]
+    Out<i32> factors,    // [all_links]
+    Out<i32> partners,   // [quadratic_links]
+    Out<i64> couplings,  // [quadratic_links]
+    int quadratic
 ) {
     Function f(problem, function);
     if (f.factors == 0) return;
@@ -25,5 +28,12 @@ KERNEL list_touches(
         total = from_lane(reach, LANES - 1);
     }
     barrier();
-    each_link([&](int j, u64* end) { factors[atomic_increment(end)] = j; });
+    each_link([&](int j, u64* end) {
+        u64 place = atomic_increment(end);
+        factors[place] = j;
+        if (!quadratic) return;
+        int own = end - ends, first = variable_of(f.links[f.link_start[j]]), last = variable_of(f.links[f.link_start[j + 1] - 1]);
+        partners[place] = first == last ? f.bits : first + last - own;
+        couplings[place] = f.values[f.value_start[j]];
+    });
 }

@@ -1,6 +1,7 @@
 // Crossover and mutation.
 #include "bits.cuh"
 #include "random.cuh"
+#include "x86/vary.cuh"
 
 // Pair p is rows p and n-1-p, and its children are rows 2p and 2p+1; past the last pair it starts again.
 // A pair swaps an arc of the ring of bits: ⌊bits/2⌋ from a uniform start, or all before a uniform cut.
@@ -27,35 +28,24 @@ KERNEL cross(
         father = (father ^ swapped) & ~outside;
     };
     for (int first = 0; 2 * first < rows; first += couples) {
-        int made = lesser(rows - 2 * first, 2 * couples), pairs = (made + 1) / 2;
+        int made = lesser(rows - 2 * first, 2 * couples);
         u64* out = children + 2 * first * words;
-        // For genomes of 1 << shift words. Fathers are read in reverse, and the two children woven into rows.
-        auto several_pairs_a_pack = [&](int shift) {
-            Pack pair = ramp() >> shift, word = ramp() & shift;
-            Pack woven = (pair >> 1 << shift) + word + (pair & 1) * PACK;
-            for (int p = 0; p < pairs; p += PACK >> shift) {
-                int count = lesser(PACK >> shift, pairs - p), left = (made - 2 * p) << shift;
-                Pack mother = load(parents + (p << shift), count << shift);
-                Pack father = load(parents + ((n - p - count) << shift), count << shift);
-                father = pick(father, father, (count - 1 - pair) * (1 << shift) + word);
-                breed(random.at(first + p, pair), word, mother, father);
-                store(out + (2 * p << shift), pick(mother, father, woven), left);
-                store(out + (2 * p << shift) + PACK, pick(mother, father, woven + PACK / 2), left - PACK);
+#ifdef X86_PACKS
+        if (words <= 2) {
+            breed_narrow_pairs(out, parents, random, first, made, n, words, breed);
+            continue;
+        }
+#endif
+        EACH(p, (made + 1) / 2) {
+            Bits draw = Bits{} + random.at(first + p);
+            for (int w = 0; w < words; w += PACK) {
+                Pack mother = load(parents + p * words + w, words - w);
+                Pack father = load(parents + (n - 1 - p) * words + w, words - w);
+                breed(draw, ramp() + w, mother, father);
+                store(out + 2 * p * words + w, mother, words - w);
+                store(out + (2 * p + 1) * words + w, father, 2 * p + 1 < made ? words - w : 0);
             }
-        };
-        if (PACK > 1 && words == 1) several_pairs_a_pack(0);
-        else if (PACK > 1 && words == 2) several_pairs_a_pack(1);
-        else
-            EACH(p, pairs) {
-                Bits draw = Bits{} + random.at(first + p);
-                for (int w = 0; w < words; w += PACK) {
-                    Pack mother = load(parents + p * words + w, words - w);
-                    Pack father = load(parents + (n - 1 - p) * words + w, words - w);
-                    breed(draw, ramp() + w, mother, father);
-                    store(out + 2 * p * words + w, mother, words - w);
-                    store(out + (2 * p + 1) * words + w, father, 2 * p + 1 < made ? words - w : 0);
-                }
-            }
+        }
     }
     fill(children + rows * words, 0, (m - rows) * words);
 }
@@ -77,9 +67,6 @@ KERNEL mutate(
     In<i64> poisson,     // [64]
     In<u64> genomes,     // [runs, n, words]
     Out<u64> mutants,    // [runs, n, words]
-    Out<double> places,  // scratch[128]
-    Out<i64> targets,    // scratch[128]
-    Out<u64> toggle,     // scratch[128]
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
@@ -98,30 +85,31 @@ KERNEL mutate(
     double blocks_per_row = toggle_rate(probability) * bits / 16;
     int blocks = (int)(blocks_per_row * rows) + 1;
     double stretch = blocks / blocks_per_row * 0x1p-53;
-    Pack passed = {};
+    i64 toggles = 0;
     for (int b = 0; b < blocks; b++) {
         i64 draw = random.next() ^ 1ull << 63;
-        auto pass = [&](int k) { count_less(passed, load(poisson + k * BREADTH + lane(), PACK), spread(draw)); };
+        auto pass = [&](int k) {
+            toggles += popcount(all_flags(which_less(load(poisson + k * BREADTH + lane(), PACK), spread(draw))));
+        };
         unrolled<32 / BREADTH>(pass);
         if (poisson[31] < draw) unrolled<32 / BREADTH>([&](int k) { pass(k + 32 / BREADTH); });  // Once in 3,600.
     }
-    i64 toggles = sum_of(passed);
     barrier();
-    for (i64 first = 0; first < toggles; first += 128) {
-        int count = lesser(128ll, toggles - first);
-        PACKED(t, count) {  // Two short loops overlap their rounds better than one long one.
-            Reals place = convert<Reals>((Pack)(random.at(first + t, ramp()) >> 11)) * stretch;
-            store(places + t, lesser(place, Reals{} + rows), PACK);
-        }
-        PACKED(t, count) {
-            Reals place = load_reals(places + t, PACK);
-            Pack row = convert<Pack>(place), bit = convert<Pack>((place - convert<Reals>(row)) * (double)bits);
-            Pack target = row < rows ? row * words + (bit >> 6) : Pack{};
-            Bits mask = row < rows && ramp() < count - t ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
-            // A lone lane gathers its toggles first, and a warp applies them at once.
-            if (LANES > 1) atomic_xor(mutants + first_of(target), first_of((Pack)mask));
-            else store(targets + t, target, PACK), store(toggle + t, mask, PACK);
-        }
-        if (LANES == 1) PACKED(t, count) unrolled<PACK>([&](int k) { mutants[targets[t + k]] ^= toggle[t + k]; });
+    auto place_of = [&](i64 t) {  // In rows: its whole part is the row, and the rest the bit.
+        return lesser(convert<Reals>((Pack)(random.at(t, ramp()) >> 11)) * stretch, Reals{} + rows);
+    };
+    auto aim = [&](Reals place, Pack& target) {
+        Pack row = convert<Pack>(place), bit = convert<Pack>((place - convert<Reals>(row)) * (double)bits);
+        target = row < rows ? row * words + (bit >> 6) : Pack{};
+        return row < rows ? (Bits{} + 1) << (Bits)(bit & 63) : Bits{};
+    };
+#ifdef X86_PACKS
+    toggle_in_batches(mutants, toggles, place_of, aim);
+#else
+    ROLLED for (i64 t = lane(); t < toggles; t += LANES) {
+        Pack target;
+        Bits mask = aim(place_of(t), target);
+        atomic_xor(mutants + target, mask);
     }
+#endif
 }

@@ -15,7 +15,7 @@ def improve(file: str, kernel: str, batch: Batch, population: Population, **argu
     """Launch a kernel that makes moves from evaluated strings, and counts them."""
     improved = empty_population(batch, *rows_and_words(batch, population.genomes))
     batch.launch_random(
-        file,
+        batch.resident.file(file),
         kernel,
         problem=batch.resident.problem,
         touches=batch.resident.touches,
@@ -28,6 +28,11 @@ def improve(file: str, kernel: str, batch: Batch, population: Population, **argu
         **arguments,
     )
     return improved
+
+
+def fields_memo(batch: Batch) -> Array:
+    """Room for the cached gains of kernels/fields.cuh, where the pool allows them."""
+    return batch.memo(2 + batch.words + batch.bits if batch.resident.quadratic else 0)
 
 
 @cache
@@ -49,7 +54,8 @@ def walk(batch: Batch, population: Population, trials: int | Array, mutation: fl
     if mutation is not None and (np.ndim(mutation) or not 0 <= mutation <= 1):
         raise TensorError(f"walk needs mutation as one number from 0 to 1, not {mutation!r}.")
     thresholds = batch.constant(("flips", mutation), lambda: _flip_thresholds(batch.bits, mutation))
-    return improve("climb", "walk", batch, population, trials=batch.per_run(trials, np.int64), thresholds=thresholds)
+    counts = batch.per_run(trials, np.int64)
+    return improve("climb", "walk", batch, population, trials=counts, thresholds=thresholds, memo=fields_memo(batch))
 
 
 def climb(batch: Batch, population: Population, passes: int | None = None) -> Population:

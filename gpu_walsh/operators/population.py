@@ -9,6 +9,7 @@ from gpu_walsh.engine.batch import Batch
 from gpu_walsh.operators.checks import dense, row_count, rows_and_words
 
 _SPARE = 8  # Lists are written a pack at a time.
+_LOOKUP_WORDS = 513  # See kernels/lookup.cuh.
 
 
 class Population(NamedTuple):
@@ -20,16 +21,18 @@ class Population(NamedTuple):
         return Population(self.genomes[:, :count], self.fitness[:, :count])
 
 
+def _empty_fitness(batch: Batch, rows: int) -> Array:
+    return batch.as_fitness(batch.xp.empty((batch.runs, rows), np.int64))
+
+
 def empty_population(batch: Batch, rows: int, words: int) -> Population:
-    return Population(
-        batch.xp.empty((batch.runs, rows, words), np.uint64), batch.xp.empty((batch.runs, rows), np.int64)
-    )
+    return Population(batch.xp.empty((batch.runs, rows, words), np.uint64), _empty_fitness(batch, rows))
 
 
 def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> Population:
     """Evaluate the rows in order, each for one evaluation. Rows past `count` cost nothing and are WORST."""
     rows, _ = rows_and_words(batch, genomes)
-    evaluated = Population(dense(batch, genomes), batch.xp.empty((batch.runs, rows), np.int64))
+    evaluated = Population(dense(batch, genomes), _empty_fitness(batch, rows))
     batch.device.launch(
         batch.resident.evaluator,
         "evaluate",
@@ -39,6 +42,7 @@ def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> 
         wanted=batch.per_run(rows if count is None else count, np.int64),
         genomes=evaluated.genomes,
         fitness=evaluated.fitness,
+        memo=batch.memo(_LOOKUP_WORDS if batch.resident.one_word and batch.device.lanes > 1 else 0),
     )
     return evaluated
 

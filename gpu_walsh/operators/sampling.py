@@ -18,7 +18,7 @@ def uniform(batch: Batch, count: int, bits: int | None = None, spare_bits: int =
 
 def random(batch: Batch, count: int = 1) -> Array:
     """float64[runs, count], uniform in [0, 1). Unlike xp.random, it does not depend on the batch or the device."""
-    return uniform(batch, count, bits=53)[:, :, 0].astype(np.float64) * 2.0**-53
+    return uniform(batch, count, bits=53)[:, :, 0].astype(np.int64) * 2.0**-53
 
 
 def frequencies(batch: Batch, genomes: Array, weights: Array | None = None) -> Array:

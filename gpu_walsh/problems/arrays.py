@@ -12,16 +12,17 @@ problem is maximised, gives the problem's own units.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_walsh import hashing, ragged
+from gpu_walsh.devices import on_host
 from gpu_walsh.errors import InputError
 from gpu_walsh.genomes import widen, words_for
 
@@ -32,20 +33,34 @@ MAX_ORDER = 20
 """Variables in one clause or table."""
 STATED_TOLERANCE = 1e-9
 _COARSE_SCALE = 1e6
+_FORMULA_TOLERANCE = 1e-14
 
 
 class Kind(IntEnum):
     PARITY = 0  # One value w: +w where an even number of the variables are set, else −w.
     CLAUSE = 1  # One value, added where no literal is true.
     TABLE = 2  # 2^k values; the first variable is the least significant bit of the row number.
+    FORMULA = 3  # The one factor of a function that is no polynomial: see formulas.py.
 
 
-def _word_hashes(masks: np.ndarray) -> np.ndarray:
-    return masks @ (hashing.draw(np.zeros(1, np.uint64), np.arange(masks.shape[1])) | np.uint64(1))
+@dataclass(frozen=True)
+class Formula:
+    """The code of functions that are no polynomials: C++ that defines value_of (kernels/formula.cuh), or Python."""
+
+    source: str | None = None
+    function: Callable[[np.ndarray], Any] | None = None
+    vectorized: bool = False
+    mean: float | None = None
+    """Over all strings. It is estimated where it is not known."""
+    bound: float | None = None
 
 
-def _row_hashes(items: np.ndarray, start: np.ndarray) -> np.ndarray:
-    return ragged.reduce(np.add, hashing.draw(items, ragged.places(start)), start)
+def _row_hashes(items: np.ndarray, start: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
+    hashes = np.zeros(len(start) - 1, np.uint64)
+    if len(items):
+        masks = np.zeros((len(items), 0), np.uint64) if masks is None else np.ascontiguousarray(masks)
+        on_host("row_hashes", first=start[:-1], end=start[1:], items=items, masks=masks, hash=hashes)
+    return hashes
 
 
 _PER_FUNCTION = ("instances", "names", "bits", "kind", "scale", "constant", "given", "proven")
@@ -74,9 +89,10 @@ class PoolArrays:
     """Twice a variable's number, plus 1 where a clause negates it."""
     value_start: np.ndarray
     values: np.ndarray
+    formula: Formula | None = None
 
     @classmethod
-    def assemble(cls, bits: np.ndarray, scale: np.ndarray, kind: Kind = Kind.PARITY, **arrays: np.ndarray) -> Self:
+    def assemble(cls, bits: np.ndarray, scale: np.ndarray, kind: Kind = Kind.PARITY, **arrays: Any) -> Self:
         """A pool from checked arrays. Those not given are empty."""
         count, nothing = len(bits), np.zeros(0, np.int64)
         defaults = {
@@ -100,10 +116,12 @@ class PoolArrays:
             raise InputError("A pool needs functions that are all maximised or all minimised. Run them apart.")
         words = max(pool.masks.shape[1] for pool in pools)
         arrays = {}
-        for name in (field.name for field in fields(cls)):
+        if len({pool.formula for pool in pools}) != 1:
+            raise InputError("Functions that are no polynomials can share a pool only with their own kind.")
+        for name in (field.name for field in fields(cls) if field.name != "formula"):
             parts = [widen(pool.masks, words) if name == "masks" else getattr(pool, name) for pool in pools]
             arrays[name] = ragged.join(parts) if name.endswith("_start") else np.concatenate(parts)
-        return cls(**arrays | {"instances": np.arange(len(arrays["bits"]))})
+        return cls(**arrays | {"instances": np.arange(len(arrays["bits"]))}, formula=pools[0].formula)
 
     @classmethod
     def of(cls, arrays: PoolArrays) -> Self:
@@ -136,6 +154,7 @@ class PoolArrays:
             links=self.links[links],
             value_start=value_start,
             values=self.values[values],
+            formula=self.formula,
         )
 
     @cached_property
@@ -145,6 +164,10 @@ class PoolArrays:
     @property
     def maximize(self) -> bool:
         return bool(self.scale[0] < 0)
+
+    @property
+    def in_python(self) -> bool:
+        return bool(self.formula and self.formula.function)
 
     @cached_property
     def words(self) -> int:
@@ -158,6 +181,8 @@ class PoolArrays:
     @cached_property
     def mean(self) -> np.ndarray:
         """Each function's mean over all strings, which is its constant Walsh coefficient."""
+        if self.formula:
+            return np.full(len(self), self.formula.mean, float)
         shares = ragged.reduce(np.add, self.values, self.value_start) * 0.5 ** np.diff(self.link_start)
         factors = ragged.reduce(np.add, shares, self.factor_start)
         return self.in_units(self.constant + np.where(self.kind == Kind.PARITY, 0, factors))
@@ -171,17 +196,26 @@ class PoolArrays:
     @cached_property
     def bound(self) -> np.ndarray:
         """The value with every term and factor at its best. No string beats it, and one that meets it is optimal."""
+        if self.formula:
+            return np.full(len(self), self.formula.bound, float)
         least = ragged.reduce(np.minimum, self.values, self.value_start)
         kind = np.repeat(self.kind, np.diff(self.factor_start))
         least = np.select([kind == Kind.PARITY, kind == Kind.CLAUSE], [-np.abs(least), np.minimum(least, 0)], least)
         dense = ragged.reduce(np.add, np.abs(self.weights), self.term_start)
         return self.in_units(self.constant - dense + ragged.reduce(np.add, least, self.factor_start))
 
+    @cached_property
+    def quadratic(self) -> bool:
+        """Whether it has factors, and all are terms of order 1 or 2."""
+        return bool(len(self.links) and (self.kind == Kind.PARITY).all() and np.diff(self.link_start).max() <= 2)
+
     def tolerance(self, stated: np.ndarray) -> np.ndarray:
         """A stated optimum has been through decimal text, so a value this close to it counts as equal.
 
         However large the optimum, this stays far below the smallest weight, and below the step of a coarse scale.
         """
+        if self.formula:  # Its values are summed in floats, in some order.
+            return np.nan_to_num(_FORMULA_TOLERANCE * np.abs(stated))
         unit = np.abs(self.scale)
         most = np.iinfo(np.int64).max
         smallest = np.full(len(self), most)
@@ -194,7 +228,7 @@ class PoolArrays:
     @cached_property
     def fingerprint(self) -> np.ndarray:
         """For each function, a number that its copies share and no other function does."""
-        terms = _row_hashes(self.weights.view(np.uint64) ^ _word_hashes(self.masks), self.term_start)
+        terms = _row_hashes(self.weights.view(np.uint64), self.term_start, self.masks)
         links = _row_hashes(self.links.astype(np.uint64), self.link_start[self.factor_start])
         values = _row_hashes(self.values.view(np.uint64), self.value_start[self.factor_start])
         whole = np.zeros(len(self), np.uint64)

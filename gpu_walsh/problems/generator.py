@@ -10,13 +10,15 @@ from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.problems.arrays import MAX_FUNCTIONS, PoolArrays
 from gpu_walsh.problems.pool import Pool
 
-_MOST_ITEMS = 500_000_000
+MOST_NUMBERS = 500_000_000
 
 
 class Generator(ABC):
     """A family of problems. Subclasses are dataclasses of its parameters."""
 
     family: str
+    step_numbers = 2**18
+    """How much `build` is asked for at a time. Small steps keep its working arrays in the cache."""
 
     @property
     @abstractmethod
@@ -30,16 +32,16 @@ class Generator(ABC):
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
         """Instances `first` to `first + functions − 1`."""
         functions = whole_number("functions", functions, 1, MAX_FUNCTIONS)
-        if functions * self.size > _MOST_ITEMS:
+        if functions * self.size > MOST_NUMBERS:
             raise InputError(
                 f"{functions:,} such functions are too many for one pool. "
-                f"Make up to {_MOST_ITEMS // self.size:,} at a time, with first= for the later ones."
+                f"Make up to {MOST_NUMBERS // self.size:,} at a time, with first= for the later ones."
             )
         instances = np.arange(functions) + whole_number("first", first, 0, MAX_FUNCTIONS)
         keys = hashing.draw(hashing.root_key(seed, f"problem/{self.family}"), instances)
-        step = max(1, 2**18 // self.size)  # Small steps keep the working arrays in the cache.
+        step = max(1, self.step_numbers // self.size)
         parts = [self.build(keys[at : at + step]) for at in range(0, functions, step)]
-        return replace(Pool.concatenate(parts), instances=instances)
+        return replace(Pool.concatenate(parts) if len(parts) > 1 else Pool.of(parts[0]), instances=instances)
 
 
 def with_exact_optimum(pool: PoolArrays, optimum: np.ndarray) -> PoolArrays:

@@ -43,7 +43,7 @@ class Fixed:
     size = 1  # They are all in memory already.
 
     def __init__(self, whole: Pool, title: str | None = None) -> None:
-        self.whole, self.available = whole, len(whole)
+        self.whole, self.available, self.in_python = whole, len(whole), whole.in_python
         self.title = title or "pool"
 
     def described(self) -> dict[str, str]:

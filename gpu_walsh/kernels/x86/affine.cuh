@@ -1,8 +1,7 @@
 // Dense terms on CPUs with GFNI: 8 one-word terms take about 60 operations for a tile, against 224 with popcounts.
 #pragma once
-#include "gfni.cuh"
 #include "problem.cuh"
-#include "tile.cuh"
+#include "x86/factors.cuh"
 
 #ifdef HAS_GFNI
 

@@ -1,0 +1,83 @@
+"""exp, log and power from + − × ÷, since libraries round theirs differently on each device. They are within 2 ulp.
+
+Being array expressions, they are recorded like any other.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gpu_walsh.tracing.nodes import Literal
+from gpu_walsh.tracing.units import degree_of
+
+_LN2_HIGH, _LN2_LOW = Literal(6.93147180369123816490e-01), Literal(1.90821492927058770002e-10)
+_EXP_SERIES = [Literal(1 / math.factorial(k)) for k in range(13, -1, -1)]
+_ATANH_SERIES = [Literal(2 / k) for k in range(23, 1, -2)]
+_ROUNDER = Literal(1.5 * 2**52)  # Adding it leaves the nearest whole number in a float's low bits.
+_ONE = 1023 << 52
+
+
+def _horner(x: Any, coefficients: list[Literal]) -> Any:
+    total = x * coefficients[0]
+    for coefficient in coefficients[1:-1]:
+        total = (total + coefficient) * x
+    return total + coefficients[-1]
+
+
+def _power_of_two(whole: Any) -> Any:
+    return (((whole + _ROUNDER).view(np.int64) << 52) + _ONE).view(np.float64)
+
+
+class Functions:
+    """An array namespace, with these three in place of its own."""
+
+    def __init__(self, xp: Any, checks_units: bool = False) -> None:
+        self._xp, self._checks_units = xp, checks_units
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._xp, name)
+
+    def _floats(self, array: Any) -> Any:
+        """Without its degree, which says nothing of the steps below."""
+        floats = self._xp.asarray(array, np.float64).copy()
+        if hasattr(floats, "degree"):
+            floats.degree = 0
+        return floats
+
+    def exp(self, x: Any) -> Any:
+        if not getattr(x, "ndim", 0):
+            return np.exp(float(x))
+        degree_of("exp", [x], self._checks_units)
+        xp = self._xp
+        x = xp.minimum(xp.maximum(self._floats(x), Literal(-750)), Literal(710))
+        twos = xp.rint(x * Literal(1 / math.log(2)))
+        half = xp.rint(twos * Literal(0.5))  # In two parts, so that neither is out of range.
+        series = _horner((x - twos * _LN2_HIGH) - twos * _LN2_LOW, _EXP_SERIES)
+        with np.errstate(over="ignore"):
+            return series * _power_of_two(half) * _power_of_two(twos - half)
+
+    def log(self, x: Any) -> Any:
+        if not getattr(x, "ndim", 0):
+            return np.log(float(x))
+        xp, x = self._xp, self._floats(x)
+        ordinary, tiny = (x > 0) & (x < np.inf), x < Literal(2.0**-1000)
+        bits = (xp.where(ordinary, x, Literal(1)) * xp.where(tiny, Literal(2.0**100), Literal(1))).view(np.int64)
+        twos = (bits - int(np.float64(math.sqrt(0.5)).view(np.int64))) >> 52
+        near = (bits - (twos << 52)).view(np.float64) - Literal(1)  # 1 + near lies from √½ to √2.
+        s, twos = near / (near + Literal(2)), twos - xp.where(tiny, Literal(100), Literal(0))
+        series = near - s * (near - s * s * _horner(s * s, _ATANH_SERIES))
+        otherwise = xp.where(x == 0, -np.inf, xp.where(x > 0, x, np.nan))
+        return xp.where(ordinary, twos * _LN2_HIGH + (twos * _LN2_LOW + series), otherwise)
+
+    def power(self, base: Any, exponent: Any) -> Any:
+        """By repeated squaring for a whole exponent. Otherwise the base must not be negative."""
+        if not (getattr(base, "ndim", 0) or getattr(exponent, "ndim", 0)):
+            return np.power(base, exponent)
+        if type(exponent) is int and exponent > 0:
+            if exponent == 1:
+                return base * 1
+            half = self.power(base, exponent // 2)
+            return half * half * base if exponent % 2 else half * half
+        with np.errstate(invalid="ignore"):
+            return self.exp(self._xp.where(exponent == 0, 0.0, exponent * self.log(base)))

@@ -1,0 +1,236 @@
+"""The stand-ins that a step is given while it is recorded: arrays, and the namespace `batch.xp`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, Protocol
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from gpu_walsh.tracing import operations, units
+from gpu_walsh.tracing.nodes import RUNS, Block, Given, Node, Range, Reduction, Unfusable
+
+_MOST_CAST_IN_A_SUM = 8192  # NumPy's buffer. Past it, a sum that converts its terms has another order.
+
+
+class Tape(Protocol):
+    checks_units: bool
+
+    def store(self, node: Node) -> Block:
+        """Work it out now."""
+
+    def is_real(self, array: object) -> bool: ...
+
+
+class Traced(NDArrayOperatorsMixin):
+    """An array that has a shape and no contents. Whatever would need the contents raises an error."""
+
+    def __init__(self, tape: Tape, node: Node, degree: float = 0, shared: bool = False) -> None:
+        self.tape, self.node = tape, node
+        self.degree = degree
+        """The power of the fitness's scale that its values carry."""
+        self.shared = shared
+        """Whether a change in place would show in another array too."""
+
+    shape = property(lambda self: self.node.shape)
+    dtype = property(lambda self: self.node.dtype)
+    ndim = property(lambda self: len(self.node.shape))
+    size = property(lambda self: math.prod(self.node.shape))
+
+    def __len__(self) -> int:
+        return int(self.shape[0])
+
+    def _unknown(self, *_: object, **__: object) -> NoReturn:
+        raise Unfusable("it needs an array's values in Python. Use batch.xp.where in place of if")
+
+    __bool__ = __int__ = __float__ = __index__ = __iter__ = __array__ = _unknown
+    __hash__ = object.__hash__
+    __class__ = property(_unknown)  # type: ignore[assignment]  # Or isinstance(…, xp.ndarray) would quietly say no.
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Unfusable(f"it uses an array's {name}")
+
+    def __setitem__(self, *_: object) -> NoReturn:
+        raise Unfusable("it assigns to a part of an array. Make a new one with batch.xp.where")
+
+    def _like(self, node: Node) -> Traced:
+        return Traced(self.tape, node, self.degree)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, out: Any = None, **more: Any) -> Traced:
+        if method != "__call__" or more:
+            raise Unfusable(f"it uses {ufunc.__name__}.{method} or its keywords")
+        node = operations.elementwise(ufunc, [operand(self.tape, each) for each in given])
+        degree = units.degree_of(ufunc.__name__, given, self.tape.checks_units)
+        if out is None:
+            return Traced(self.tape, node, degree)
+        (target,) = out
+        if type(target) is not Traced or target.shared or (node.shape, node.dtype) != (target.shape, target.dtype):
+            raise Unfusable("it changes an array in place. Write a = a + b")
+        target.node, target.degree = node, degree
+        return target
+
+    def __array_function__(self, function: Callable[..., Any], _: object, given: Any, keywords: Any) -> Any:
+        return getattr(Namespace(self.tape), function.__name__)(*given, **keywords)
+
+    def __getitem__(self, key: Any) -> Traced:
+        parts = [each.node if type(each) is Traced else each for each in (key if type(key) is tuple else (key,))]
+        self.shared = True
+        return Traced(self.tape, operations.index(self.node, parts), self.degree, shared=True)
+
+    def astype(self, dtype: Any) -> Traced:
+        return self._like(operations.cast(self.node, dtype))
+
+    def view(self, dtype: Any) -> Traced:
+        self.shared = True
+        return Traced(self.tape, operations.same_bits(self.node, dtype), shared=True)
+
+    def copy(self) -> Traced:
+        return self._like(self.node)
+
+    def clip(self, min: Any = None, max: Any = None) -> Any:
+        raised = self if min is None else np.maximum(self, min)
+        return raised if max is None else np.minimum(raised, max)
+
+    def round(self) -> Any:
+        return np.rint(self) if self.dtype.kind == "f" else self.copy()
+
+    def _reduce(self, kind: str, dtype: Any, axis: Any, keepdims: bool) -> Traced:
+        axes = sorted(each % self.ndim for each in np.atleast_1d(0 if axis is None else axis).tolist())
+        if not self.node.per_run or axes[0] == 0 or not self.size:
+            raise Unfusable(f"it takes a {kind} over the runs, or of no run's values. Give axis=1")
+        if len(axes) > 1 and (kind.startswith("arg") or (kind == "sum" and np.dtype(dtype).kind == "f")):
+            raise Unfusable(f"it takes a {kind} over several axes. Take one after the other")
+        node = self.node if kind.startswith("arg") else operations.cast(self.node, dtype)
+        for each in reversed(axes):
+            node = self.tape.store(
+                Reduction(node.shape[:each] + node.shape[each + 1 :], np.dtype(dtype), kind, node, each)
+            )
+        if keepdims:
+            node = operations.index(node, [None if each in axes else slice(None) for each in range(self.ndim)])
+        return Traced(self.tape, node, 0 if kind.startswith("arg") else self.degree)
+
+    def sum(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("sum", np.zeros(1, self.dtype).sum().dtype, axis, keepdims)
+
+    def mean(self, axis: Any = None, keepdims: bool = False) -> Any:
+        total = self._reduce("sum", float, axis, keepdims)
+        if self.dtype != float and self.size // total.size > _MOST_CAST_IN_A_SUM:
+            raise Unfusable("it takes the mean of very many integers. Use .astype(float) first")
+        return total / (self.size // total.size)
+
+    def min(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("min", self.dtype, axis, keepdims)
+
+    def max(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("max", self.dtype, axis, keepdims)
+
+    def argmin(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("argmin", np.int64, axis, keepdims)
+
+    def argmax(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("argmax", np.int64, axis, keepdims)
+
+    def any(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("max", bool, axis, keepdims)
+
+    def all(self, axis: Any = None, keepdims: bool = False) -> Traced:
+        return self._reduce("min", bool, axis, keepdims)
+
+
+def operand(tape: Tape, value: Any) -> operations.Operand:
+    if type(value) is Traced:
+        return value.node
+    if isinstance(value, np.generic):
+        return operations.cast(value.item(), value.dtype)
+    if isinstance(value, int | float):
+        return value
+    if tape.is_real(value) and value.ndim:
+        return Given(value.shape, value.dtype, value.copy())
+    raise Unfusable(f"it computes with a {type(value).__name__}")
+
+
+class Namespace:
+    """`batch.xp`. Its ufuncs, types and constants are NumPy's own."""
+
+    _METHODS = ("sum", "mean", "min", "max", "argmin", "argmax", "any", "all", "clip", "round", "copy", "astype")
+
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._METHODS:
+            return lambda array, *more, **keywords: getattr(self.asarray(array), name)(*more, **keywords)
+        found = getattr(np, name)
+        if callable(found) and not isinstance(found, type | np.ufunc):
+            raise Unfusable(f"it uses xp.{name}")
+        return found
+
+    def _made(self, node: Node, *sources: Any) -> Traced:
+        return Traced(self._tape, node, units.widest(sources))
+
+    def _node(self, value: Any) -> Node:
+        given = operand(self._tape, value)
+        return given if isinstance(given, Node) else operations.cast(given, operations.common_type([given]))
+
+    def asarray(self, array: Any, dtype: Any = None) -> Traced:
+        if type(array) is Traced and (dtype is None or dtype == array.dtype):
+            return array
+        node = self._node(array)
+        return self._made(node if dtype is None else operations.cast(node, dtype), array)
+
+    ascontiguousarray = asarray
+
+    def empty(self, shape: Any, dtype: Any = float) -> Traced:
+        return self._made(Block(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype)))
+
+    def full(self, shape: Any, value: Any, dtype: Any = None) -> Traced:
+        return self.broadcast_to(self.asarray(value, dtype), shape).copy()
+
+    def zeros(self, shape: Any, dtype: Any = float) -> Traced:
+        return self.full(shape, 0, dtype)
+
+    def ones(self, shape: Any, dtype: Any = float) -> Traced:
+        return self.full(shape, 1, dtype)
+
+    def full_like(self, array: Traced, value: Any, dtype: Any = None) -> Traced:
+        return self.full(array.shape, value, dtype or array.dtype)
+
+    def zeros_like(self, array: Traced, dtype: Any = None) -> Traced:
+        return self.full_like(array, 0, dtype)
+
+    def ones_like(self, array: Traced, dtype: Any = None) -> Traced:
+        return self.full_like(array, 1, dtype)
+
+    def arange(self, *ends: int, dtype: Any = None) -> Any:
+        numbers = range(*ends)
+        places = self._made(Range((len(numbers),), np.dtype(np.int64)))
+        values = places if (numbers.start, numbers.step) == (0, 1) else numbers.start + numbers.step * places
+        return self.asarray(values, dtype)
+
+    def broadcast_to(self, array: Any, shape: Any) -> Traced:
+        return self._made(operations.broadcast(self._node(array), tuple(np.atleast_1d(shape).tolist())), array)
+
+    def repeat(self, array: Traced, repeats: int, axis: int) -> Traced:
+        places = self.arange(array.shape[axis] * repeats) // repeats
+        return self.take_along_axis(array, places[(..., *[None] * (array.ndim - 1 - axis % array.ndim))], axis)
+
+    def where(self, condition: Any, yes: Any, no: Any) -> Traced:
+        return self._made(operations.where(*(operand(self._tape, each) for each in (condition, yes, no))), yes, no)
+
+    def take_along_axis(self, array: Traced, places: Traced, axis: int) -> Traced:
+        if array.shape[axis] == RUNS:
+            raise Unfusable("it picks out some of the runs")
+        return self._made(operations.take_along(self._node(array), self._node(places), axis % array.ndim), array)
+
+    def concatenate(self, arrays: Sequence[Traced], axis: int = 0) -> Traced:
+        if arrays[0].shape[axis] == RUNS:
+            raise Unfusable("it joins arrays along the runs. Give axis=1")
+        return self._made(operations.concatenate([self._node(each) for each in arrays], axis % arrays[0].ndim), *arrays)
+
+    def stack(self, arrays: Sequence[Traced], axis: int = 0) -> Traced:
+        axis %= arrays[0].ndim + 1
+        return self.concatenate([each[(*[slice(None)] * axis, None)] for each in arrays], axis)
