@@ -41,4 +41,5 @@ def suggestion(word: str, options: Iterable[str]) -> str:
 def first_error(log: str) -> str:
     """The line of a compiler's log that says most."""
     lines = [line.strip() for line in log.splitlines() if "error" in line]
+    lines = [line for line in lines if "your source" in line] or lines
     return (lines[0] if lines else log.strip())[:300] or "no message"

@@ -12,7 +12,7 @@ import gpu_walsh as gw
 from gpu_walsh import algorithms as built_in
 from gpu_walsh.devices import cuda
 from gpu_walsh.engine.algorithm import is_fused
-from gpu_walsh.problems import NK, Bounded, MaxSat, Trap
+from gpu_walsh.problems import NK, PBO, Bounded, MaxCut, MaxSat, Trap
 from gpu_walsh.study.runs import ARRAYS
 
 
@@ -57,8 +57,16 @@ ALGORITHMS = {
 RELEASED_POOLS, RELEASED_ALGORITHMS = dict(POOLS), dict(ALGORITHMS)
 """The cases whose runs are pinned to those of 0.2.0."""
 
-EVERY_FILE = ("walsh", "nk")
-FUSED_ON = {"shared": ("walsh", "bounded"), "global": ("walsh",)}  # Each step is compiled afresh for each pool.
+SOURCE = "for (int i = 1; i < n; i++) y += sqrt(i) * (x[i] ^ x[i - 1]);\nif (x[0] && x[1]) return INFINITY;"
+POOLS |= {
+    "maxcut": lambda functions: MaxCut(bits=70, signed=True).pool(functions),
+    "long_clauses": lambda functions: gw.Pool.from_clauses([[range(1, 41), range(-45, -5), [-1], [7]]] * functions, 45),
+    "pbo": lambda functions: PBO(14, bits=70).pool(functions),
+    "source": lambda functions: gw.Pool.concatenate([gw.Pool.from_source(SOURCE, 33)] * functions),
+}
+
+EVERY_FILE = ("walsh", "nk", "maxcut", "pbo")
+FUSED_ON = {"shared": ("walsh", "maxcut", "pbo"), "global": ("walsh",)}  # Each step is compiled afresh for each pool.
 
 # These need more scratch memory than a block can share, or more than 64 members.
 LARGE = [

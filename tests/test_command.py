@@ -111,7 +111,7 @@ def test_cuda_never_falls_back(command, gpu):
 
 def test_the_command_gives_the_same_numbers_on_cuda(command, gpu):
     line = "experiment=compare problem=trap problem.bits=10 algorithms=[p3,sga] functions=3 budget=300"
-    on_gpu = command(line, to="a")
+    on_gpu = command(line, "device=cuda", to="a")
     assert "(cuda:0)" in on_gpu.err and on_gpu.summary == command(line, "device=cpu", to="b").summary
 
 

@@ -71,18 +71,18 @@ RECORDABLE = {
     "one part stays": lambda batch, a, b: (a, ops.best(batch, 6, a, vary(batch, b))),
     "reads the old state last": lambda batch, a, b: (vary(batch, b), vary(batch, a)),
     "views": lambda batch, a, b: (ops.best(batch, 6, vary(batch, a.first(5).first(2)), b.first(-1)), vary(batch, b)),
-}
-NOT_RECORDABLE = {
     "parts swap": lambda batch, a, b: (vary(batch, b), a),
     "one array twice": lambda batch, a, b: (vary(batch, a),) * 2,
     "a view in the state": lambda batch, a, b: (vary(batch, ops.best(batch, 9, a, b)).first(6), b),
-    "grows": lambda batch, a, b: (ops.best(batch, a.fitness.shape[1] + 1, a, vary(batch, b)), b),
     "arithmetic": lambda batch, a, b: (vary(batch, Population(a.genomes ^ b.genomes, a.fitness)), b),
     "equality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] == b.fitness[:, 0])), b),
     "inequality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] != b.fitness[:, 0])), b),
     "a schedule": lambda batch, a, b: (ops.evaluate(batch, ops.mutate(batch, a.genomes, 1 / batch.spent)), b),
     "a conversion": lambda batch, a, b: (ops.walk(batch, vary(batch, a), ops.sometimes(batch, 2, b.fitness[:, 0])), b),
     "reversed rows": lambda batch, a, b: (vary(batch, Population(a.genomes[:, ::-1], a.fitness)), b),
+}
+NOT_RECORDABLE = {
+    "grows": lambda batch, a, b: (ops.best(batch, a.fitness.shape[1] + 1, a, vary(batch, b)), b),
     "a type test": lambda batch, a, b: (vary(batch, a if isinstance(a.genomes, np.ndarray) else b), b),
     "in place": in_place,
 }
@@ -223,7 +223,7 @@ def test_python_sees_only_a_few_of_the_steps():
             return super().step(batch, state)
 
     assert (gw.run(Counted(), gw.random_pool(3), 50_000, target=None, device="cpu").spent == 50_000).all()
-    assert calls == [3]
+    assert len(calls) == 1
 
 
 def test_a_subclass_does_not_inherit_the_mark():

@@ -19,6 +19,8 @@ class Inventory:
     runs: int
     unsolved: int
     converged: int
+    infeasible: int | None
+    """The runs whose best string breaks a hard constraint. None where there are no such constraints."""
     budgets: tuple[int, int] | None
     """The least and the most that runs spent before they were cut off."""
 
@@ -77,7 +79,10 @@ def as_evidence(study: Study, outcomes: stats.Outcomes) -> stats.Outcomes:
     return stats.Outcomes(outcomes.evaluations, outcomes.solved, None, outcomes.converged)
 
 
-def _inventory(label: str, table: RunTable) -> Inventory:
+def _inventory(study: Study, label: str) -> Inventory:
+    table = study.tables[label]
+    limit = study.instances.feasible[table.instance]
+    infeasible = np.isinf(table.best) | (study.sign * table.best > study.sign * limit)
     censored = table.evaluations[table.cut_off]
     return Inventory(
         algorithm=label,
@@ -85,6 +90,7 @@ def _inventory(label: str, table: RunTable) -> Inventory:
         runs=len(table.solved),
         unsolved=int((~table.solved).sum()),
         converged=int(table.converged.sum()),
+        infeasible=int(infeasible.sum()) if infeasible.any() or np.isfinite(limit).any() else None,
         budgets=(int(censored.min()), int(censored.max())) if len(censored) else None,
     )
 
@@ -92,7 +98,7 @@ def _inventory(label: str, table: RunTable) -> Inventory:
 def describe(study: Study) -> Description:
     own, on_repeats = study.instances, rests_on_repeats(study)
     beaten = np.flatnonzero(study.beaten if study.maximize is not None else [])
-    algorithms = [_inventory(label, table) for label, table in study.tables.items()]
+    algorithms = [_inventory(study, label) for label in study.labels]
     units = min(each.runs if on_repeats else each.instances for each in algorithms)
     return Description(
         direction={True: "maximize", False: "minimize", None: None}[study.maximize],

@@ -12,6 +12,7 @@ from gpu_walsh.command.messages import explain, unknown_key
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.problem_files import Files
 from gpu_walsh.jobs.plan import Plan, plan
+from gpu_walsh.problems import Walsh
 
 _PLACE = {"experiment", "export", "figures", "device", "threads", "batch"}
 _SIZES = {"functions", "repeats", "seed", "generations", "budget", "shard", "shards"}
@@ -67,6 +68,8 @@ def _build(where: str, node: Any) -> Any:
             "Mend that, or run from the folder that holds the file."
         ) from error
     accepted = inspect.signature(target).parameters if callable(target) else {}
+    if where == "problem" and not module.startswith("gpu_walsh."):  # What the default problem has left behind.
+        parameters = {k: v for k, v in parameters.items() if k in accepted or v != getattr(Walsh, k, "")}
     if not any(each.kind == each.VAR_KEYWORD for each in accepted.values()):
         for key in sorted(parameters.keys() - set(accepted)):
             raise InputError(unknown_key(f"{where}.{key}", accepted))

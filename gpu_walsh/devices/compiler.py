@@ -30,6 +30,8 @@ def _compiler() -> list[str]:
 
 def _run(command: list[str]) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
+    if done.returncode and "your source:" in done.stderr:
+        raise InputError(f"The function does not compile: {first_error(done.stderr)}")
     if done.returncode:
         raise InputError(f"The C++ compiler {command[0]} failed ({first_error(done.stderr)}). {_FIX}")
     return done.stdout

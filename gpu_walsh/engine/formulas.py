@@ -45,7 +45,7 @@ class _Caller:
 
     def _take(self, found: Any, count: int) -> None:
         found = np.asarray(found)
-        if found.size != count or found.dtype.kind not in "biufO":
+        if found.size != count or found.dtype.kind not in "biufO" or (found.dtype == object and None in found):
             raise InputError(f"The function must give one number for each string, not {found.ravel()[:3].tolist()}.")
         self.values[:count] = found.ravel()
         if found.dtype.kind in "iuO" and np.abs(self.values[:count]).max() >= 2**53:
@@ -88,7 +88,8 @@ class BoundFormula:
             self._caller.error = None
         if error is None:
             return InputError(
-                "The function gave NaN, or a value whose size is not from 1e-76 to 1e76. "
+                "The function gave NaN, read a bit past the string's end, or gave a value whose size is not "
+                "from 1e-76 to 1e76. "
                 "Give inf for an infeasible string, and take the logarithm of extreme values."
             )
         if isinstance(error, InputError | KeyboardInterrupt):

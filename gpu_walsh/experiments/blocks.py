@@ -6,12 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpu_walsh import hashing
 from gpu_walsh.devices.cpu import host_memory
+from gpu_walsh.engine.evaluate import evaluate
+from gpu_walsh.problems.formulas import formula_pool
 from gpu_walsh.problems.generator import MOST_NUMBERS
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.problems.problem import Problem
 from gpu_walsh.study import Instances, Source
 
+_SAMPLE, _PYTHON_SAMPLE = 4096, 128
 _BLOCK_NUMBERS = 2**23
 _BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the memory is left to others.
 
@@ -20,6 +24,15 @@ _BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the
 class Block:
     pool: Pool
     instances: Instances
+
+
+def _estimated_means(pool: Pool) -> np.ndarray:
+    """The functions of a formula are copies of one, so one sample of feasible strings serves them all."""
+    assert pool.formula
+    count = _PYTHON_SAMPLE if pool.in_python else _SAMPLE
+    strings = hashing.draw(hashing.root_key(0, "mean"), np.arange(count * pool.words)).reshape(1, count, -1)
+    values = evaluate(Pool.of(formula_pool(pool.formula, pool.maximize)), strings)
+    return np.full(len(pool), values[np.isfinite(values)].mean() if np.isfinite(values).any() else np.nan)
 
 
 def make_block(problem: Problem, seed: int, target: float | None, numbers: range) -> Block:
@@ -36,9 +49,10 @@ def make_block(problem: Problem, seed: int, target: float | None, numbers: range
         source=source.astype(np.uint8),
         tolerance=tolerance,
         target=pool.optimum + tolerance * np.sign(pool.scale) if target is None else np.full(len(pool), target),
-        mean=pool.mean,
+        mean=_estimated_means(pool) if pool.formula and pool.formula.mean is None else pool.mean,
         bound=pool.bound,
         fingerprint=pool.fingerprint,
+        feasible=pool.feasible,
     )
     return Block(pool, instances)
 

@@ -4,22 +4,23 @@ import glob
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gpu_walsh.errors import InputError, Notice, real_number
-from gpu_walsh.formats.dimacs import read_dimacs
-from gpu_walsh.formats.nk_file import read_nk
+from gpu_walsh.errors import InputError, Notice, real_number, suggestion
+from gpu_walsh.formats.problem_formats import READERS, format_of
 from gpu_walsh.formats.reading import some_of
-from gpu_walsh.formats.terms_file import KEYWORDS, read_terms
 from gpu_walsh.formats.text import COMPRESSIONS, Lines, fault, natural_order
 from gpu_walsh.problems.arrays import Kind, PoolArrays
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.problems.problem import Fixed
 
+Optimum: TypeAlias = float | str | Sequence[float | None] | Mapping[str, float] | None
 _NOTES = re.compile(r"(readme|licen[cs]e|sources)(\.txt)?|thumbs\.db|desktop\.ini|.*\.(md|pdf|html)", re.IGNORECASE)
 
 
@@ -34,43 +35,22 @@ def _find(path: str) -> list[Path]:
     return sorted((file for file in found if file.is_file()), key=natural_order)
 
 
-def _reader(path: Path, among_others: bool) -> Callable[[Lines], PoolArrays] | None:
-    """The first line that is no comment tells the format. None for a note that lies among problem files."""
+def _read(path: Path, among_others: bool, form: str | None) -> PoolArrays | None:
     if among_others and _NOTES.fullmatch(path.name):
         return None
-    lines = Lines(path)
-    first = next((tokens for tokens in lines if tokens[0][0] not in "#cC"), [""])
-    word = first[0].lower()
-    if not lines.number and (not among_others or ".cnf" in path.name.lower()):
-        raise fault(path, None, "the file is empty")
-    if word == "p" or ".cnf" in path.name.lower():
-        return read_dimacs
-    if word in KEYWORDS and len(" ".join(first).partition("#")[0].split()) <= 2:
-        return read_terms
-    if len(first) >= 3 and all(token.isdigit() for token in first[:3]):
-        return read_nk
-    if among_others and not all(re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", token) for token in first):
-        return None
-    raise lines.fault(
-        "not a problem file. DIMACS starts with 'p cnf', "
-        "an NK file with 'BITS K STEP', and a list of terms with 'bits N'"
-    )
-
-
-def _read(path: Path, among_others: bool) -> PoolArrays | None:
-    reader = _reader(path, among_others)
+    form = form or format_of(path, among_others)
     try:
-        return reader(Lines(path)) if reader else None
+        return READERS[form](Lines(path)) if form else None
     except InputError as error:
         raise error if str(error).startswith(str(path)) else fault(path, None, str(error)) from None
 
 
-def _read_all(path: str) -> tuple[dict[Path, PoolArrays], list[str]]:
+def _read_all(path: str, form: str | None) -> tuple[dict[Path, PoolArrays], list[str]]:
     """The functions by file, and what was left out."""
     files, found = _find(path), dict[Path, PoolArrays]()
     notes, copies, unpacked = [], [], dict[Path, PoolArrays]()
     for file in files:
-        function = _read(file, among_others=not Path(path).expanduser().is_file())
+        function = _read(file, not Path(path).expanduser().is_file(), form)
         if function is None:
             notes.append(file.name)
             continue
@@ -85,30 +65,60 @@ def _read_all(path: str) -> tuple[dict[Path, PoolArrays], list[str]]:
     return found, [f"{cause}: {some_of(names)}." for cause, names in causes.items() if names]
 
 
-def _pool(path: str, optimum: float | str | None) -> tuple[Pool, list[str]]:
-    if optimum is not None and optimum != "satisfiable":
-        real_number("problem.optimum, unless it is 'satisfiable',", optimum)
-    found, left_out = _read_all(path)
+def _stated(pool: Pool, optimum: Optimum) -> ArrayLike:
+    if isinstance(optimum, Mapping):
+        stems = [re.sub(r"(\.[A-Za-z]\w*)+(?=#|$)", "", name) for name in pool.names.tolist()]
+        stated = pool.given.copy()
+        for name, value in optimum.items():
+            named = (pool.names == str(name)) | (np.array(stems) == str(name))
+            if not named.any():
+                raise InputError(
+                    f"problem.optimum names {name}, which is no instance. {suggestion(str(name), stems[:20])}"
+                )
+            stated[named] = real_number(f"problem.optimum of {name}", value)
+        return stated
+    if isinstance(optimum, list | tuple | np.ndarray):
+        return [np.nan if each is None else real_number("each problem.optimum", each) for each in optimum]
+    return (
+        pool.bound if optimum == "satisfiable" else real_number("problem.optimum, unless it is 'satisfiable',", optimum)
+    )
+
+
+def _pool(path: str, optimum: Optimum, form: str | None, maximize: bool | None) -> tuple[Pool, list[str]]:
+    if form is not None and (form := str(form).lower()) not in READERS:
+        raise InputError(f"problem.format must be one of {', '.join(READERS)}, not {form!r}.")
+    if maximize is not None and not isinstance(maximize, bool):
+        raise InputError(f"problem.maximize must be true or false, not {maximize!r}.")
+    found, left_out = _read_all(path, form)
+    if maximize is not None:
+        found = {file: each.towards(maximize) for file, each in found.items()}
     first = next(iter(found))
     for file, each in found.items():
         if each.maximize != found[first].maximize:
             raise InputError(f"One of {first} and {file} is maximised and the other minimised. Run them apart.")
-        if optimum == "satisfiable" and each.kind[0] != Kind.CLAUSE:
+        if str(optimum) == "satisfiable" and each.kind[0] != Kind.CLAUSE:
             raise fault(file, None, "problem.optimum=satisfiable is for CNF files only. Leave it out")
     root = os.path.commonpath([file.absolute().parent for file in found])
-    names = np.array([file.absolute().relative_to(root).as_posix() for file in found])
-    pool = replace(Pool.concatenate(list(found.values())), names=names)
+    names = [
+        file.absolute().relative_to(root).as_posix() + f"#{place + 1}" * (len(each) > 1)
+        for file, each in found.items()
+        for place in range(len(each))
+    ]
+    pool = replace(Pool.concatenate(list(found.values())), names=np.array(names))
     if optimum is not None:
-        pool = pool.with_optimum(pool.bound if optimum == "satisfiable" else optimum)
+        pool = pool.with_optimum(_stated(pool, optimum))
     return pool, left_out
 
 
-def read_pool(path: str | os.PathLike[str], optimum: float | str | None = None) -> Pool:
-    """The functions in DIMACS CNF files, NK files or lists of terms, in the natural order of their names.
+def read_pool(
+    path: str | os.PathLike[str], optimum: Optimum = None, format: str | None = None, maximize: bool | None = None
+) -> Pool:
+    """The functions in problem files, in the natural order of their names.
 
-    `optimum` states every function's optimum: a number, or "satisfiable" where all clauses can be met.
+    `optimum` states the optimum or best known value: one number, a list with one for each function, a dict by name,
+    or "satisfiable" where all clauses can be met. `maximize` overrides the format's direction.
     """
-    pool, left_out = _pool(os.fspath(path), optimum)
+    pool, left_out = _pool(os.fspath(path), optimum, format, maximize)
     for message in left_out:
         warnings.warn(message, Notice, stacklevel=2)
     return pool
@@ -117,8 +127,14 @@ def read_pool(path: str | os.PathLike[str], optimum: float | str | None = None) 
 class Files(Fixed):
     """`problem=files`."""
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, optimum: float | str | None = None) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        optimum: Optimum = None,
+        format: str | None = None,
+        maximize: bool | None = None,
+    ) -> None:
         if path is None:
             raise InputError("problem=files needs problem.path=…: a file, a folder or a glob.")
-        pool, self.left_out = _pool(str(path), optimum)
+        pool, self.left_out = _pool(str(path), optimum, format, maximize)
         super().__init__(pool, f"files {path}")

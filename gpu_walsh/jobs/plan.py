@@ -102,7 +102,8 @@ def plan(
     chosen, supply = labelled(algorithms), as_problem(problem)
     asked = Requirements.checked(deadline, baseline, total_budget)
     if functions is None:
-        functions = available(supply) or _DEFAULT_FUNCTIONS[kind]
+        repeated = getattr(supply, "one_function", False) and repeats != 1
+        functions = 1 if repeated else available(supply) or _DEFAULT_FUNCTIONS[kind]
     if pilots is None:  # Presets need two runs per instance, and are not used beside a deadline of the user's.
         pilots = 0 if kind == CHARACTERIZE or asked.deadline else 2 if len(chosen) == 1 else 1
     count = whole_number("functions", functions, 1, available(supply) or MAX_FUNCTIONS)

@@ -29,21 +29,18 @@ struct String {
     }
 };
 
-// The string whose i-th bit is bit(i), written to `room`.
-template <class Bit> INLINE String string_of(u64* room, int bits, Bit bit) {
+// Writes the string whose i-th bit is bit(i).
+template <class Bit> INLINE void string_of(u64* room, int bits, Bit bit) {
     for (int w = 0; 64 * w < bits; w++) {
         u64 word = 0;
-        for (int b = 0; b < lesser(64, bits - 64 * w); b++) word |= (u64)bit(64 * w + b) << b;
+        for (u64 b = 0, end = lesser(64, bits - 64 * w); b < end; b++) word |= (u64)bit(64 * w + b) << b;
         room[w] = word;
     }
-    return {room, bits};
 }
 
-// data[0] is 1 where the value is minimised and −1 where maximised, and the rest is the function's own. `room` is for
-// one string.
-INLINE double value_of(String x, const i64* data, u64* room);
+INLINE double value_of(String x, const i64* data);
 
-// An instance with links reads its i-th bit from links[i]. Parallel over strings.
+// problems/formulas.py describes the links and the data. Parallel over strings.
 #ifdef __CUDACC__
 INLINE
 #else
@@ -55,10 +52,14 @@ void formula(
 ) {
     int words = (bits + 63) / 64;
     EACH(i, count) {
-        const u64* row = rows + i * stride;
-        u64* own = room + 2 * words * lane();
-        if (link_count) string_of(own, bits, [&](int v) { return bit_of(row, variable_of(links[v])) ^ negated(links[v]); });
-        else for (int w = 0; w < words; w++) own[w] = opaque(row[w] & bits_below(bits, w));
-        fitness[i] = rank_of_cost(data[0] * value_of({own, bits}, data + 1, own + words));
+        u64 *own = room + 2 * words * lane(), *spare = own + words;
+        u64* flipped = link_count ? spare : own;
+        for (int w = 0; w < words; w++) flipped[w] = opaque((rows[i * stride + w] ^ data[1 + w]) & bits_below(bits, w));
+        if (link_count && words <= 2) {  // Without loads that depend on a link, a CPU takes a pack of bits at a time.
+            u64 low = flipped[0], high = flipped[words - 1];
+            string_of(own, bits, [=](i64 v) { return (links[v] & 128 ? high : low) >> (u64)(variable_of(links[v]) & 63) & 1; });
+        } else if (link_count)
+            string_of(own, bits, [&](int v) { return bit_of(flipped, variable_of(links[v])); });
+        fitness[i] = rank_of_cost(data[0] * value_of({own, bits}, data + 1 + words));
     }
 }

@@ -1,6 +1,7 @@
 // Selection of parents.
 #include "bits.cuh"
 #include "random.cuh"
+#include "ranks.cuh"
 #include "wheel.cuh"
 #include "x86/wheel.cuh"
 
@@ -75,4 +76,14 @@ KERNEL tournament(
         int a = order[2 * i], b = order[2 * i + 1];
         copy_genome(chosen + i * words, genomes + (fitness[b] < fitness[a] ? b : a) * words, words);
     }
+}
+
+// Fitness in the problem's own units, with lower still better. A row that was not evaluated costs infinity.
+KERNEL costs(
+    double scale,       // [runs]
+    In<i64> fitness,    // [runs, n]
+    Out<double> found,  // [runs, n]
+    int ranked, int n
+) {
+    EACH(i, n) found[i] = ranked || fitness[i] >= WORST ? cost_of_rank(fitness[i]) : fitness[i] / MATH(fabs)(scale);
 }

@@ -12,7 +12,7 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, sometimes
 from gpu_walsh.operators.climbing import climb, walk
 from gpu_walsh.operators.linkage import MAX_MODEL_BITS, mixing_round, mutual_information
-from gpu_walsh.operators.population import Population, best, evaluate, keep_elite
+from gpu_walsh.operators.population import Population, best, costs, evaluate, keep_elite, values
 from gpu_walsh.operators.pyramid import Pyramid, mix
 from gpu_walsh.operators.sampling import frequencies, random, sample, uniform
 from gpu_walsh.operators.selection import proportional_weights, roulette, tournament
@@ -31,6 +31,7 @@ __all__ = [
     "byte_means",
     "climb",
     "clip",
+    "costs",
     "cross_annular",
     "cross_one_point",
     "evaluate",
@@ -50,5 +51,6 @@ __all__ = [
     "sometimes",
     "tournament",
     "uniform",
+    "values",
     "walk",
 ]

@@ -47,6 +47,22 @@ def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> 
     return evaluated
 
 
+def costs(batch: Batch, population: Population) -> Array:
+    """float64[runs, rows] in the problem's own units, negated where it is maximised, so that lower is better."""
+    found, resident = (
+        batch.xp.empty((batch.runs, rows_and_words(batch, population.genomes)[0]), np.float64),
+        batch.resident,
+    )
+    given = {"scale": batch.per_function(resident.scale), "fitness": dense(batch, population.fitness)}
+    batch.device.launch("select", "costs", **given, found=found, ranked=int(bool(resident.formula)))
+    return found
+
+
+def values(batch: Batch, population: Population) -> Array:
+    """float64[runs, rows]: the function's values, as reports show them."""
+    return -costs(batch, population) if batch.resident.maximize else costs(batch, population)
+
+
 def _survivors(
     kernel: str, batch: Batch, parents: Population, children: Population, size: int, **sizes: int
 ) -> Population:

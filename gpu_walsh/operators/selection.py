@@ -3,16 +3,25 @@
 import numpy as np
 
 from gpu_walsh.devices.base import Array
-from gpu_walsh.engine.batch import Batch
+from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.operators.checks import dense, row_count, rows_and_words
-from gpu_walsh.operators.population import Population
+from gpu_walsh.operators.population import Population, costs
+
+
+def _in_proportion(batch: Batch, population: Population) -> Array:
+    """A formula's fitness keeps only the order of its values. These integers keep their ratios."""
+    xp, own = batch.xp, costs(batch, population)
+    finite = xp.where(own < np.inf, own, 0.0)
+    largest = xp.maximum(abs(finite).max(axis=1, keepdims=True), 1e-100)
+    return xp.where(own < np.inf, (finite / largest * 2.0**40).astype(np.int64), WORST)
 
 
 def proportional_weights(batch: Batch, population: Population) -> Array:
     """With g = −fitness: in proportion to g + |min g| + mean |g|, or equal where all are 0."""
     rows, _ = rows_and_words(batch, population.genomes)
     weights = batch.xp.empty((batch.runs, rows), np.uint32)
-    batch.device.launch("select", "proportional_weights", weights=weights, fitness=dense(batch, population.fitness))
+    fitness = _in_proportion(batch, population) if batch.resident.formula else dense(batch, population.fitness)
+    batch.device.launch("select", "proportional_weights", weights=weights, fitness=fitness)
     return weights
 
 

@@ -12,6 +12,7 @@ problem is maximised, gives the problem's own units.
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
@@ -30,7 +31,7 @@ MAX_FUNCTIONS = 100_000_000
 MAX_TERMS = 10_000_000
 """Terms, clauses or table entries in one function."""
 MAX_ORDER = 20
-"""Variables in one clause or table."""
+"""Variables in one table."""
 STATED_TOLERANCE = 1e-9
 _COARSE_SCALE = 1e6
 _FORMULA_TOLERANCE = 1e-14
@@ -47,9 +48,11 @@ class Kind(IntEnum):
 class Formula:
     """The code of functions that are no polynomials: C++ that defines value_of (kernels/formula.cuh), or Python."""
 
+    bits: int
     source: str | None = None
     function: Callable[[np.ndarray], Any] | None = None
     vectorized: bool = False
+    data: tuple[int, ...] = ()
     mean: float | None = None
     """Over all strings. It is estimated where it is not known."""
     bound: float | None = None
@@ -63,7 +66,7 @@ def _row_hashes(items: np.ndarray, start: np.ndarray, masks: np.ndarray | None =
     return hashes
 
 
-_PER_FUNCTION = ("instances", "names", "bits", "kind", "scale", "constant", "given", "proven")
+_PER_FUNCTION = ("instances", "names", "bits", "kind", "scale", "constant", "given", "proven", "feasible")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +83,8 @@ class PoolArrays:
     """The optimum that came with the function, or NaN."""
     proven: np.ndarray
     """Whether `given` is known to be right, and not merely stated."""
+    feasible: np.ndarray
+    """The worst value of a string that breaks no hard constraint, or NaN."""
     term_start: np.ndarray
     masks: np.ndarray
     weights: np.ndarray
@@ -99,7 +104,7 @@ class PoolArrays:
             "instances": np.arange(count),
             "names": np.zeros(count, "U1"),
             "constant": np.zeros(count, np.int64),
-            "given": np.full(count, np.nan),
+            **dict.fromkeys(("given", "feasible"), np.full(count, np.nan)),
             "proven": np.zeros(count, bool),
             "masks": np.zeros((0, words_for(bits.max())), np.uint64),
             "links": np.zeros(0, np.int32),
@@ -107,7 +112,8 @@ class PoolArrays:
             **dict.fromkeys(("term_start", "factor_start"), np.zeros(count + 1, np.int64)),
             **dict.fromkeys(("link_start", "value_start"), np.zeros(1, np.int64)),
         }
-        return cls(bits=bits.astype(np.int32), kind=np.full(count, kind, np.uint8), scale=scale, **defaults | arrays)
+        given: dict[str, Any] = defaults | arrays
+        return cls(bits=bits.astype(np.int32), kind=np.full(count, kind, np.uint8), scale=scale, **given)
 
     @classmethod
     def concatenate(cls, pools: Sequence[PoolArrays]) -> Self:
@@ -231,7 +237,8 @@ class PoolArrays:
         terms = _row_hashes(self.weights.view(np.uint64), self.term_start, self.masks)
         links = _row_hashes(self.links.astype(np.uint64), self.link_start[self.factor_start])
         values = _row_hashes(self.values.view(np.uint64), self.value_start[self.factor_start])
-        whole = np.zeros(len(self), np.uint64)
+        code = self.formula.source if self.formula else None
+        whole = np.full(len(self), zlib.crc32(code.encode()) if code else 0, np.uint64)
         for part in (self.bits, self.kind, self.scale.view(np.uint64), self.constant, terms, links, values):
             whole = hashing.draw(whole, part)
         return whole | np.uint64(1)
@@ -249,3 +256,11 @@ class PoolArrays:
                 f"no string can pass {self.bound[function]:.15g}. Mend it, or leave it out."
             )
         return replace(self, given=stated, proven=self.proven & (stated == self.given))
+
+    def towards(self, maximize: bool) -> Self:
+        """The same functions, in this direction. What was known of the other direction is dropped."""
+        if maximize == self.maximize:
+            return self
+        negated = {name: -getattr(self, name) for name in ("scale", "constant", "weights", "values")}
+        unknown = np.full(len(self), np.nan)
+        return replace(self, **negated, given=unknown, feasible=unknown, proven=np.zeros(len(self), bool))

@@ -105,11 +105,6 @@ def clause_links(literals: Iterable[int], bits: int) -> list[int]:
         if not 0 < abs(literal) <= bits:
             raise InputError(f"the literal {literal} is out of range: variables run from 1 to {bits}")
         links.add(2 * (abs(literal) - 1) + (literal < 0))
-        if len(links) > MAX_ORDER:
-            raise InputError(
-                f"a clause has over {MAX_ORDER} literals, too long to expand (k literals are 2^k terms): "
-                "split it with extra variables"
-            )
     return sorted(links)
 
 

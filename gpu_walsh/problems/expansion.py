@@ -16,10 +16,17 @@ def walsh_transform(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def is_expandable(one: PoolArrays) -> bool:
+    orders = np.diff(one.link_start)
+    return bool(orders.max(initial=0) <= MAX_ORDER and (1 << orders).sum() <= MAX_TERMS)
+
+
 def exact_terms(pool: PoolArrays, function: int) -> dict[int, int]:
     """Mask → engine weight times 2^MAX_ORDER, which makes every weight a whole number."""
     own = pool[function]
-    if own.kind[0] != Kind.PARITY and (1 << np.diff(own.link_start)).sum() > MAX_TERMS:
+    if pool.formula:
+        raise InputError("This function is given as code, and has no list of terms.")
+    if own.kind[0] != Kind.PARITY and not is_expandable(own):
         raise InputError(f"Function {function} expands to over {MAX_TERMS:,} terms. Keep it as clauses or tables.")
     terms: defaultdict[int, int] = defaultdict(int, {0: int(own.constant[0]) << MAX_ORDER})
     for mask, weight in zip(own.masks, own.weights.tolist(), strict=True):

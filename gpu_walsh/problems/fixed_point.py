@@ -26,11 +26,11 @@ def _refuse_lost_weights(values: np.ndarray, start: np.ndarray, reach: np.ndarra
         )
 
 
-def quantise(values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def quantise(values: np.ndarray, start: np.ndarray, spare_bits: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Integers for each function's values, and the scale that divides them back.
 
     Short decimals get a power of ten, which holds them exactly: 0.1 + 0.2 then equals 0.3. Anything
-    else gets the largest power of two that cannot overflow.
+    else gets the largest power of two that cannot overflow, even after `spare_bits` doublings.
     """
     owner = ragged.owners(start)
     if not np.isfinite(values).all():
@@ -44,7 +44,7 @@ def quantise(values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndar
             "overflow the exact 64-bit sums. Divide them by a constant, to a total under 1e18."
         )
     _refuse_lost_weights(values, start, reach)
-    scale = np.ldexp(1.0, np.minimum(_HEADROOM - np.frexp(reach)[1], 1000))
+    scale = np.ldexp(1.0, np.minimum(_HEADROOM - spare_bits - np.frexp(reach)[1], 1000))
     pending = np.ones(len(reach), bool)
     for power in 10.0 ** np.arange(0, _MOST_DIGITS + 1, 3):
         exact = ragged.reduce(np.add, np.rint(values * power) / power != values, start, np.int64) == 0

@@ -29,6 +29,9 @@ class Generator(ABC):
     def build(self, keys: np.ndarray) -> PoolArrays:
         """One instance for each key."""
 
+    def keys(self, seed: int, instances: np.ndarray) -> np.ndarray:
+        return hashing.draw(hashing.root_key(seed, f"problem/{self.family}"), instances)
+
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
         """Instances `first` to `first + functions − 1`."""
         functions = whole_number("functions", functions, 1, MAX_FUNCTIONS)
@@ -38,7 +41,7 @@ class Generator(ABC):
                 f"Make up to {MOST_NUMBERS // self.size:,} at a time, with first= for the later ones."
             )
         instances = np.arange(functions) + whole_number("first", first, 0, MAX_FUNCTIONS)
-        keys = hashing.draw(hashing.root_key(seed, f"problem/{self.family}"), instances)
+        keys = self.keys(seed, instances)
         step = max(1, self.step_numbers // self.size)
         parts = [self.build(keys[at : at + step]) for at in range(0, functions, step)]
         return replace(Pool.concatenate(parts) if len(parts) > 1 else Pool.of(parts[0]), instances=instances)

@@ -22,6 +22,8 @@ def solve(pool: PoolArrays, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     """For the wanted functions: the optimum (NaN where it is not cheap), and a genome that attains it."""
     optimum = np.full(len(pool), np.nan)
     genomes = np.zeros((len(pool), pool.words), np.uint64)
+    if pool.formula:
+        return optimum, genomes
     counts = np.diff(pool.term_start) + np.diff(pool.factor_start)
     small = counts <= np.minimum(pool.bits + MOST_CONSTRAINTS, MOST_ELIMINATED)
     hopeful = wanted & (pool.kind == Kind.PARITY) & small

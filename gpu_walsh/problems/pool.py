@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpu_walsh.problems import builders
+from gpu_walsh.problems import builders, formulas
 from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.expansion import terms_of
 from gpu_walsh.problems.optimum import solve
+from gpu_walsh.problems.quadratic import Form, from_entries
 
 
 class Pool(PoolArrays):
@@ -38,6 +40,40 @@ class Pool(PoolArrays):
     ) -> Pool:
         """A sum of tables. Variables count from 0, and the first is the most significant in a row's number."""
         return Pool.of(builders.from_tables(variables, tables, bits, maximize))
+
+    @staticmethod
+    def from_qubo(matrices: Any, maximize: bool = False, bits: int | None = None) -> Pool:
+        """x'Qx. Each Q is a square array, a SciPy sparse matrix, a list of tuples (i, j, q) or a dict {(i, j): q}."""
+        return Pool.of(from_entries(matrices, Form.QUBO, maximize, bits))
+
+    @staticmethod
+    def from_ising(couplings: Any, fields: Any = None, maximize: bool = False, bits: int | None = None) -> Pool:
+        """s'Js + h's, where s is 1 for a bit that is set and otherwise −1. J is given as Q is."""
+        return Pool.of(from_entries(couplings, Form.ISING, maximize, bits, fields))
+
+    @staticmethod
+    def from_graph(graphs: Any, maximize: bool = True, bits: int | None = None) -> Pool:
+        """The weight of the cut. Each graph is an adjacency matrix, or a list of edges (i, j) or (i, j, weight)."""
+        return Pool.of(from_entries(graphs, Form.CUT, maximize, bits))
+
+    @staticmethod
+    def from_source(code: str, bits: int, maximize: bool = False, optimum: float | None = None) -> Pool:
+        """C that reads the bits x[0] to x[n − 1], and sets the double y or returns the value."""
+        return Pool.of(formulas.from_source(code, bits, maximize)).with_optimum(np.array(optimum, float))
+
+    @staticmethod
+    def from_function(
+        f: Callable[[np.ndarray], Any],
+        bits: int | None = None,
+        maximize: bool | None = None,
+        optimum: float | None = None,
+        vectorized: bool | None = None,
+    ) -> Pool:
+        """A Python function of an array of zeros and ones, minimised by default, or a problem of `ioh`.
+
+        Unless `vectorized` is given, a few calls find out whether it takes a whole array of strings.
+        """
+        return Pool.of(formulas.from_function(f, bits, maximize, vectorized)).with_optimum(np.array(optimum, float))
 
     @cached_property
     def _solved(self) -> np.ndarray:

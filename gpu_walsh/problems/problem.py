@@ -44,10 +44,12 @@ class Fixed:
 
     def __init__(self, whole: Pool, title: str | None = None) -> None:
         self.whole, self.available, self.in_python = whole, len(whole), whole.in_python
-        self.title = title or "pool"
+        self.title = title or ("your function" if whole.formula else "pool")
 
-    def described(self) -> dict[str, str]:
-        return {"contents": contents_digest(self.whole)}
+    def described(self) -> dict[str, object]:
+        formula = self.whole.formula
+        code = {"code": formula.source or formula.function} if formula else {}
+        return {"contents": contents_digest(self.whole), **code}
 
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
         return self.whole if functions == len(self.whole) else self.whole[first : first + functions]

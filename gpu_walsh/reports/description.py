@@ -52,6 +52,10 @@ def description(title: str, problem: Description) -> Iterator[Block]:
     elif not problem.target_known:
         text += " The best found is the best that any of these runs reached, and may be far from the true one."
     yield Paragraph(text)
+    if failing := [f"{e.infeasible:,} of {e.runs:,} for {e.algorithm}" for e in problem.algorithms if e.infeasible]:
+        yield Paragraph(f"Runs whose best string is infeasible: {listing(failing)}.", "warning")
+    elif any(each.infeasible == 0 for each in problem.algorithms):
+        yield Paragraph("Every run's best string is feasible.")
     if problem.unreachable:
         yield Paragraph(f"No string reaches the target on {plural(problem.unreachable, 'instance')}.", "warning")
     if problem.beaten:

@@ -40,6 +40,8 @@ class Instances:
     bound: np.ndarray
     fingerprint: np.ndarray
     """Equal for copies of one function; 0 where the function was not seen."""
+    feasible: np.ndarray
+    """The worst value that breaks no hard constraint."""
 
     @staticmethod
     def named(names: np.ndarray, **known: np.ndarray) -> Instances:
@@ -49,7 +51,7 @@ class Instances:
             "tolerance": np.zeros(count),
             "fingerprint": np.zeros(count, np.uint64),
             **dict.fromkeys(("bits", "source"), np.zeros(count, int)),
-            **dict.fromkeys(("optimum", "target", "mean", "bound"), np.full(count, np.nan)),
+            **dict.fromkeys(("optimum", "target", "mean", "bound", "feasible"), np.full(count, np.nan)),
         }
         return Instances(name=names, **unknown | known)
 

@@ -1,0 +1,2 @@
+_target_: gpu_walsh.problems.Ising
+bits: 100  # a square

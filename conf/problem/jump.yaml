@@ -1,0 +1,3 @@
+_target_: gpu_walsh.problems.Jump
+bits: 20
+k: 3

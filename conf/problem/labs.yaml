@@ -1,0 +1,2 @@
+_target_: gpu_walsh.problems.LABS
+bits: 32

@@ -1,0 +1,2 @@
+_target_: gpu_walsh.problems.LeadingOnes
+bits: 100

@@ -1,0 +1,2 @@
+_target_: gpu_walsh.problems.OneMax
+bits: 100

@@ -1,0 +1,3 @@
+_target_: gpu_walsh.problems.QUBO
+bits: 100
+density: 0.1

@@ -1,0 +1,83 @@
+"""Functions given as C or as Python."""
+
+import agreement
+import numpy as np
+import pytest
+from helpers import same_runs
+
+import gpu_walsh as gw
+from gpu_walsh.algorithms import RHC, SGA, VGA, Random
+
+WEIGHTS = np.arange(1, 21) ** 2
+
+
+@pytest.mark.parametrize("name", agreement.ALGORITHMS)
+def test_c_and_python_give_the_runs_of_the_same_polynomial(name):
+    algorithm, budget = agreement.ALGORITHMS[name]
+    pools = [
+        gw.Pool.from_source("for (int i = 0; i < n; i++) y += (i + 1) * (i + 1) * x[i];", 20, maximize=True),
+        gw.Pool.from_function(lambda x: x @ WEIGHTS, 20, maximize=True),
+        gw.Pool.from_function(lambda x: sum(int(a) * b for a, b in zip(x, WEIGHTS, strict=True)), 20, maximize=True),
+    ]
+    if not any(word in name for word in ("sga", "tga", "cga", "anneal", "tabu")):  # These round, or need a polynomial.
+        pools.append(gw.Pool.from_qubo(np.diag(WEIGHTS), maximize=True))
+    first, *others = (gw.run(algorithm, pool, budget, repeats=3, target=None) for pool in pools)
+    assert all(same_runs(first, other) for other in others)
+
+
+@pytest.mark.parametrize(
+    ("function", "many"),
+    [(lambda x: x.sum(axis=1), True), (lambda x: x.sum(axis=-1), True), (sum, False), (lambda x: x[0], False)],
+)
+@pytest.mark.parametrize("bits", [3, 5])
+def test_whether_a_function_takes_many_strings(function, many, bits):
+    assert gw.Pool.from_function(function, bits).formula.vectorized == many
+
+
+def faulty(x):
+    return 1 / 0
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: gw.Pool.from_source("y = 1;\ny += z;", 8), r"your source:2"),
+        (lambda: gw.Pool.from_source("y = x[n];", 8), "past the string"),
+        (lambda: gw.Pool.from_source("x[0] + 1", 8), "sets y"),
+        (lambda: gw.Pool.from_function(faulty, 8), rf"line {faulty.__code__.co_firstlineno + 1}\): ZeroDivision"),
+        (lambda: gw.Pool.from_function(lambda x: np.nan, 8), "NaN"),
+        (lambda: gw.Pool.from_function(lambda x: None, 8), "number"),
+        (lambda: gw.Pool.from_function(lambda x: 2**60 + 1, 8), "cannot hold"),
+    ],
+)
+def test_a_fault_is_named(make, message):
+    with pytest.raises(gw.InputError, match=message):
+        gw.run(VGA(), make(), 200)
+
+
+def test_values_that_differ_in_their_last_bit_stay_apart():
+    pool = gw.Pool.from_source("y = 1 + x.ones() * 0x1p-52;", 30)
+    assert gw.run(RHC(), pool, 2000).best[0] == 1
+
+
+def test_infinite_values_are_infeasible():
+    pool = gw.Pool.from_source("y = x.ones() > 8 ? INFINITY : pow(x.ones(), 2);", 30, maximize=True, optimum=64)
+    report = gw.characterize([RHC(), SGA(), Random()], pool, repeats=20, budget=3000)
+    assert max(report.runs["best"]) == 64 and "nan" not in str(report).lower().split()
+
+
+def test_an_ioh_problem_brings_its_size_and_direction():
+    ioh = pytest.importorskip("ioh")
+    pool = gw.Pool.from_function(ioh.get_problem(1, 1, 20, ioh.ProblemClass.PBO))
+    assert gw.run(RHC(), pool, 1000).best.tolist() == [20]
+
+
+def test_the_command_runs_resumes_and_notices_a_changed_function(command, tmp_path):
+    text = "import gpu_walsh as gw\ndef make(): return gw.Pool.from_function(lambda x: x.sum() * 2, 12, optimum=0)\n"
+    (tmp_path / "own_problem.py").write_text(text)
+    line = "experiment=compare problem._target_=own_problem.make algorithms=[rhc,random] budget=500"
+    assert command(line, "repeats=10", to="a").status == 0
+    grown = command(line, "repeats=30", to="a")
+    assert "rhc" in grown.text.split(".")[0] and grown.summary == command(line, "repeats=30", to="b").summary
+    (tmp_path / "own_problem.py").write_text(text.replace("2,", "3,"))
+    assert command(line, "repeats=30", to="a").status == 1
