@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, Pyramid
+from gpu_walsh.operators import Algorithm, Array, Batch, Pyramid
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class P3(Algorithm):
 
     def start(self, batch: Batch) -> Pyramid:
         return Pyramid.empty(batch)
+
+    def restart(self, batch: Batch, pyramid: Pyramid, due: Array) -> Pyramid:
+        pyramid.forget(due)
+        return pyramid
 
     def step(self, batch: Batch, pyramid: Pyramid) -> Pyramid:
         solution = ops.climb(batch, ops.evaluate(batch, ops.uniform(batch, 1)))

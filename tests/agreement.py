@@ -57,6 +57,18 @@ ALGORITHMS = {
 RELEASED_POOLS, RELEASED_ALGORITHMS = dict(POOLS), dict(ALGORITHMS)
 """The cases whose runs are pinned to those of 0.2.0."""
 
+ALGORITHMS |= {
+    "fast_ga": (built_in.FastGA(), 300),
+    "one_plus_ten": (built_in.OnePlusOne(offspring=10, always_flip=True), 300),
+    "lambda_lambda": (built_in.OnePlusLambdaLambda(), 300),
+    "two_rate": (built_in.TwoRate(), 300),
+    "mu_plus_one": (built_in.MuPlusOne(crossover=0.5), 100),
+    "compact_ga": (built_in.CompactGA(), 100),
+    "annealing": (built_in.Annealing(), 900),
+    "tabu": (built_in.Tabu(), 1500),
+    "gomea": (built_in.GOMEA(), 1500),
+    "restarts": (built_in.Restarts(built_in.RHC(), after=70, growth=1.5), 400),
+}
 SOURCE = "for (int i = 1; i < n; i++) y += sqrt(i) * (x[i] ^ x[i - 1]);\nif (x[0] && x[1]) return INFINITY;"
 POOLS |= {
     "maxcut": lambda functions: MaxCut(bits=70, signed=True).pool(functions),

@@ -100,7 +100,14 @@ def test_small_files_reach_their_known_optima(shared_data, name, keywords, optim
 
 @pytest.mark.parametrize(
     ("name", "optimum"),
-    [("14_bqp.txt", 5), ("14_cut.txt", 4), ("14_new.wcnf", 3), ("14_old.wcnf", 3), ("14_small.qubo", -4), ("14_spin", 2)],
+    [
+        ("14_bqp.txt", 5),
+        ("14_cut.txt", 4),
+        ("14_new.wcnf", 3),
+        ("14_old.wcnf", 3),
+        ("14_small.qubo", -4),
+        ("14_spin", 2),
+    ],
 )
 def test_each_format_is_told_from_its_first_lines(name, optimum):
     assert gw.read_pool(CASES / name).optimum.tolist() == [optimum]

@@ -67,6 +67,9 @@ def _build(where: str, node: Any) -> Any:
             f"{where}: cannot load {module}.{name} ({explain(error)}). "
             "Mend that, or run from the folder that holds the file."
         ) from error
+    parameters |= {
+        k: _build(f"{where}.{k}", v) for k, v in parameters.items() if isinstance(v, dict) and "_target_" in v
+    }
     accepted = inspect.signature(target).parameters if callable(target) else {}
     if where == "problem" and not module.startswith("gpu_walsh."):  # What the default problem has left behind.
         parameters = {k: v for k, v in parameters.items() if k in accepted or v != getattr(Walsh, k, "")}

@@ -67,6 +67,8 @@ def fused(step: _Step) -> _Step:
 
 def is_fused(algorithm: object) -> bool:
     """A subclass could make a field change from step to step, so the mark counts only on the class itself."""
+    if hasattr(inner := getattr(algorithm, "algorithm", None), "step") and not is_fused(inner):
+        return False
     step = getattr(getattr(algorithm, "step", None), "__func__", None)
     return step is not None and step is vars(type(algorithm)).get("step") and step is getattr(step, "fused", None)
 
@@ -82,9 +84,11 @@ def default_label(algorithm: object) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(algorithm).__name__).lower()
 
 
-def check_algorithm(algorithm: object, label: str) -> None:
+def check_algorithm(algorithm: object, label: str, steps_only: bool = False) -> None:
     if isinstance(algorithm, type):
         raise InputError(f"Pass an algorithm, not its class: {algorithm.__name__}().")
+    if steps_only and not hasattr(algorithm, "step"):
+        raise InputError(f"{label} needs start(batch) and step(batch, state).")
     if not (hasattr(algorithm, "optimize") or (hasattr(algorithm, "start") and hasattr(algorithm, "step"))):
         raise InputError(f"{label} is not an algorithm: it needs start(batch) and step(batch, state), or optimize(f).")
 

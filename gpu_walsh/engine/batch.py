@@ -19,8 +19,8 @@ MOST_COUNT = 2**40  # Above any budget.
 
 
 class Batch:
-    """Algorithms use `xp`, `runs`, `bits`, `words`, `budget`, `spent`, `retire`, `only` and `constant`. The rest
-    serves the operators."""
+    """Algorithms use `xp`, `runs`, `bits`, `words`, `budget`, `spent`, `running`, `retire`, `only`, `up_to` and
+    `constant`. The rest serves the operators."""
 
     def __init__(
         self,
@@ -75,6 +75,11 @@ class Batch:
         """The evaluations that each run has used."""
         return self.column("spent")
 
+    @property
+    def running(self) -> Array:
+        """bool[runs]: which may still evaluate."""
+        return self.spent < self.column("limit")
+
     def _flags(self, name: str, where: Array) -> Array:
         if not self.device.owns(where) or where.shape != (self.runs,) or where.dtype != bool:
             raise TensorError(f"{name} needs bool[runs] on {self.device.name}.")
@@ -103,6 +108,19 @@ class Batch:
         self.set_limit(self.xp.where(self._flags("only", where), limit, self.spent))
         yield
         self.set_limit(self.xp.where(where, self.column("limit"), limit))
+
+    @contextmanager
+    def up_to(self, evaluations: Array) -> Iterator[None]:
+        """Within this, each run evaluates nothing once it has spent so many in all."""
+        limit = self.column("limit")
+        self.set_limit(self.xp.minimum(limit, self.xp.maximum(evaluations, self.spent)))
+        yield
+        self.set_limit(self.xp.where(self.column("best") <= self.column("target"), self.spent, limit))
+
+    def use_stream(self, number: int) -> None:
+        """Draw the rest of this step's random numbers as step `number` would. For an unfused step whose place among
+        the steps depends on the batch's other runs."""
+        self.stream = number * STREAMS_PER_STEP
 
     def constant(self, name: Hashable, make: Callable[[], np.ndarray]) -> Array:
         """A table that all runs share, made on the host and sent to the device once."""

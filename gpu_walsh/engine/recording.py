@@ -38,13 +38,15 @@ class _Rehearsal(Batch):
         self.device, self.runs, self.stream = recorder, RUNS, 0  # type: ignore[assignment]
         self.xp = Functions(Namespace(recorder), recorder.checks_units)
         self.functions, self.keys = recorder.given(batch.functions), recorder.given(batch.keys)
+        # One node each, since a kernel's arrays must not overlap.
+        self._columns = {name: recorder.given(column).node for name, column in batch.books.items()}
 
     def column(self, name: str) -> Array:
-        now = self._recorder.store(self._recorder.given(self.books[name]).node)
+        now = self._recorder.store(self._columns[name])
         return Traced(self._recorder, now)
 
     def set_limit(self, limit: Array) -> None:
-        self._recorder.assign(self._recorder.given(self.books["limit"]).node, limit.node)
+        self._recorder.assign(self._columns["limit"], limit.node)
 
     def constant(self, name: Hashable, make: Callable[[], np.ndarray]) -> Array:
         return self._recorder.given(self._real.constant(name, make), per_run=False)

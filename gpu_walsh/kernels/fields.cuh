@@ -50,6 +50,23 @@ struct Fields {
 
     INLINE i64 cached_change(const u64* x, int v) const { return (4 * bit_of(x, v) - 2) * field[v]; }
 
+    // The first t from `from` on at which flipping bit first + t changes the value by allowed[t] or less, or `count`.
+    INLINE int first_within(const u64* x, int first, int from, int count, const double* allowed) const {
+        for (; from < count; from += BREADTH) {
+            int t = from + lane();
+            Pack own = load(field + first + t, count - t), set = (Pack)((Bits{} + x[first >> 6]) >> (Bits)((ramp() + t) & 63)) & 1;
+            Pack within = convert<Reals>(set != 0 ? 2 * own : -2 * own) <= same_bits<Reals>(load((const i64*)allowed + t, count - t)) ? spread(0) : spread(1);
+            if (u32 found = all_flags(which_less(within, spread(1)))) return lesser(from + lowest_bit(found), count);
+        }
+        return count;
+    }
+
+    template <class Visit> INLINE void each_partner(int v, Visit visit) const {
+        const i32* partners = touches.partners + landscape.start[v];
+        if (field) EACH(i, (int)(landscape.start[v + 1] - landscape.start[v]))
+            if (int partner = opaque(partners[i]); partner < landscape.f.bits) visit(partner);
+    }
+
     INLINE i64 flip_change(const u64* x, i64 value, int v) const {
         return field ? cached_change(x, v) : landscape.flip_change(x, value, v);
     }

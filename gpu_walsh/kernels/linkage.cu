@@ -27,10 +27,11 @@ KERNEL remember(
 
 constexpr i64 GONE = 1ll << 62;
 
-// distance[a][b] = 2 − (H(a) + H(b)) / H(a, b), times 2^29, with the bits renumbered by `order`.
+// distance[a][b] = 2 − (H(a) + H(b)) / H(a, b), or with `plain` 2 − their mutual information, times 2^29. The bits
+// are renumbered by `order`.
 INLINE void entropy_distances(
     Out<i32> distance, In<i64> logs, const u64* columns, const i32* order, i64* ones, i64* both, i64* entropy,
-    int n, int bits, int words
+    bool plain, int n, int bits, int words
 ) {
     auto weight = [&](i64 count) { return count * logs[count]; };
     count_ones(ones, columns, n, words, bits);
@@ -45,6 +46,7 @@ INLINE void entropy_distances(
             i64 only_u = ones[u] - both[v], only_v = ones[v] - both[v];
             i64 joint = weight(n) - weight(both[v]) - weight(only_u) - weight(only_v) - weight(n - ones[u] - only_v);
             double apart = (double)greater(2 * joint - entropy[u] - entropy[v], 0ll) / greater(joint, 1ll);
+            if (plain) apart = 2 - (entropy[u] + entropy[v] - joint) * (0x1p-30 / n);
             distance[(i64)a * bits + b] = distance[(i64)b * bits + a] = lesser(apart, 2.0) * 0x1p29;
         }
         if (lane() == 0) distance[(i64)a * bits + a] = 0;
@@ -72,13 +74,13 @@ KERNEL linkage_tree(
     Out<i32> sizes,          // scratch[nodes]
     Out<i32> ranks,          // scratch[nodes]
     Out<u64> masks,          // scratch[nodes, words]
-    u64 stream, int chunks, int bits, int words
+    u64 stream, int plain, int chunks, int bits, int words
 ) {
     if (!wanted) return;
     Random random(key, stream);
     random.permutation(order, bits);
     to_columns(columns, members, size, words);
-    entropy_distances(distance, logs, columns, order, counts, counts + bits, counts + 2 * bits, size, bits, words);
+    entropy_distances(distance, logs, columns, order, counts, counts + bits, counts + 2 * bits, plain, size, bits, words);
 
     // A slot of the matrix holds a node of the tree. A node whose size is made negative is left out.
     i64* absent = counts;

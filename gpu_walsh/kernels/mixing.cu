@@ -4,6 +4,31 @@
 #include "move.cuh"
 #include "random.cuh"
 
+// Copies bits from a donor into a string. A copy that changes anything is an evaluation.
+struct Mixer {
+    const Landscape& landscape;
+    Tally& tally;
+    u64* move;
+    int words;
+
+    // Whether the change was kept, which it is if it adds `tolerated` or less.
+    INLINE bool offer(u64* x, i64& value, const u64* cluster, const u64* donor, i64 tolerated) const {
+        u64 differs = 0;
+        rewrite(move, words, [&](int w) {
+            u64 own = cluster[w] & (x[w] ^ donor[w]);
+            differs = opaque(differs | own);
+            return own;
+        });
+        if (!vote(differs)) return false;
+        i64 change = landscape.move_change(x, value, move);
+        tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
+        if (change > tolerated) return false;
+        value += change;
+        apply_move(x, move, words);
+        return true;
+    }
+};
+
 // For each cluster in turn: copy it from a uniform donor among those that differ there, and keep the
 // change unless it is worse.
 KERNEL mix(
@@ -47,15 +72,66 @@ KERNEL mix(
             differs = 0;
             EACH(w, words) differs |= cluster[w] & (x[w] ^ donor[w]);
         } while (!vote(differs));
-        rewrite(move, words, [&](int w) { return cluster[w] & (x[w] ^ donor[w]); });
-        i64 change = landscape.move_change(x, value, move);
-        tally.count(value + change, [&](int w) { return x[w] ^ move[w]; });
-        if (change > 0) continue;
-        value += change;
-        apply_move(x, move, words);
+        Mixer{landscape, tally, move, words}.offer(x, value, cluster, donor, 0);
     }
     copy(genomes, x, words);
     if (lane() == 0) *fitness = value;
+    tally.save();
+}
+
+// GOMEA's generation. Each member takes each cluster, in an order of its own, from a uniform other member. Then those
+// that took nothing, or have stalled for over `patience` generations, take from the best so far until they gain.
+KERNEL gene_pool_mixing(
+    Problem problem,
+    Touches touches,
+    Ledger ledger,
+    i64 function,           // [runs]
+    u64 key,                // [runs]
+    In<i64> start_fitness,  // [runs, n]
+    In<u64> starts,         // [runs, n, words]
+    In<i64> start_stalls,   // [runs, n]
+    Out<i64> fitness,       // [runs, n]
+    Out<u64> genomes,       // [runs, n, words]
+    Out<i64> stalls,        // [runs, n]
+    i64 cluster_count,      // [runs]
+    In<u64> clusters,       // [runs, nodes, words]
+    Out<i32> order,         // scratch[nodes]
+    Out<u8> changed,        // scratch[n]
+    Out<u64> move,          // scratch[words]
+    Out<u64> room,          // scratch[4, words]
+    u64 stream, int patience, int n, int words
+) {
+    Landscape landscape(problem, touches, function, room);
+    Tally tally(ledger);
+    Random random(key, stream);
+    Mixer mixer{landscape, tally, move, words};
+    copy(genomes, starts, n * words);
+    copy(fitness, start_fitness, n);
+    copy(stalls, start_stalls, n);
+    for (int forced = 0; forced < 2; forced++)
+        for (int i = 0; i < n && tally.open(); i++) {
+            barrier();
+            u64* x = genomes + i * words;
+            i64 value = fitness[i];
+            bool took = false;
+            auto is_champion = [&] {
+                u64 differs = value != tally.best;
+                if (!differs) EACH(w, words) differs |= x[w] ^ ledger.champion[w];
+                return !vote(differs);
+            };
+            if (value < WORST && (!forced || !changed[i] || start_stalls[i] > patience)) {
+                random.permutation(order, cluster_count);
+                for (int c = 0; c < cluster_count && tally.open() && !(forced && took); c++) {
+                    int other = i + 1 + below(random.next(), n - 1);
+                    const u64* donor = forced ? ledger.champion : starts + (other < n ? other : other - n) * words;
+                    barrier();
+                    took |= mixer.offer(x, value, clusters + order[c] * words, donor, -(forced || is_champion()));
+                }
+                if (forced && !took) rewrite(x, words, [&](int w) { return ledger.champion[w]; }), value = tally.best;
+            }
+            barrier();
+            if (lane() == 0) fitness[i] = value, changed[i] = took, stalls[i] = value < start_fitness[i] ? 0 : start_stalls[i] + 1;
+        }
     tally.save();
 }
 

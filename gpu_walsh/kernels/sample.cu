@@ -80,3 +80,16 @@ KERNEL sample(
         }
     }
 }
+
+// Each bit as a number. Parallel over bits.
+KERNEL spell_out(
+    In<u64> genomes,  // [runs, n, words]
+    Out<i64> digits,  // [runs, n, bits]
+    int bits, int n, int words
+) {
+    for (i64 row = 0; row < n; row++)
+        PACKED(v, bits) {
+            Bits word = Bits{} + genomes[row * words + (v >> 6)];
+            store(digits + row * bits + v, (Pack)(word >> (Bits)(ramp() + (v & 63)) & 1), bits - v);
+        }
+}

@@ -73,6 +73,24 @@ INLINE List sort(List list, List spare, int length) {
     return spare;
 }
 
+INLINE bool is_sorted(const i64* values, int n) {
+    u32 disorder = 0;
+    PACKED(i, n - 1) disorder |= which_less(load(values + i + 1, n - 1 - i), load(values + i, n - 1 - i));
+    return !vote(disorder);
+}
+
+// The first row with the least value (with `reverse` all ones, the greatest).
+INLINE int first_least(const i64* values, i64 reverse, int n) {
+    if (n == 1) return 0;
+    Pack least = spread(LAST), rows = ramp() + lane();
+    PACKED(i, n) {
+        Pack own = load(values + i, n - i, spread(LAST ^ reverse)) ^ reverse;
+        rows = own < least ? ramp() + i : rows;
+        least = lesser(least, own);
+    }
+    return least_of(least == least_of(least) ? rows : spread(n));
+}
+
 // The best `size` rows of two populations, best first; ties go to the earlier row. Where the parents
 // are in order already, only the children that beat the last survivor are sorted and merged in.
 KERNEL best(
@@ -87,10 +105,24 @@ KERNEL best(
     Out<i64> open,           // scratch[room]
     int n, int m, int size, int room, int words
 ) {
-    u32 disorder = 0;
-    PACKED(i, n - 1)
-        disorder |= which_less(load(parent_fitness + i + 1, n - 1 - i), load(parent_fitness + i, n - 1 - i));
-    int kept = vote(disorder) ? 0 : lesser(n, size), entrants = 0;
+    if (size == 1) {
+        int own = first_least(parent_fitness, 0, n), other = m ? first_least(child_fitness, 0, m) : 0;
+        bool stays = !m || parent_fitness[own] <= child_fitness[other];
+        if (lane() == 0) *fitness = stays ? parent_fitness[own] : child_fitness[other];
+        EACH(w, words) genomes[w] = opaque(stays ? parents[own * words + w] : children[other * words + w]);
+        return;
+    }
+    if (n == 1 && m >= size && is_sorted(child_fitness, m)) {  // One newcomer among rows that are in order.
+        int place = 0;
+        PACKED_TOGETHER(i, size) place += popcount(all_flags(which_less(load(child_fitness + i, size - i, spread(LAST)), spread(*parent_fitness))));
+        EACH(i, size) {
+            int row = opaque(i - (i > place));
+            fitness[i] = i == place ? *parent_fitness : child_fitness[row];
+            copy_genome(genomes + i * words, i == place ? parents : children + row * words, words);
+        }
+        return;
+    }
+    int kept = is_sorted(parent_fitness, n) ? lesser(n, size) : 0, entrants = 0;
     Pack bar = spread(kept == size ? parent_fitness[size - 1] : 0), least = bar;
     PACKED(i, m) least = lesser(least, load(child_fitness + i, m - i, bar));
     if (kept == size && !vote(which_less(least, bar))) {
@@ -142,13 +174,7 @@ KERNEL best(
 INLINE const i64* least_rows(const i64* values, i64 reverse, int n, int k, List list, List spare) {
     auto keys = [&](int i) { return load(values + i, n - i, spread(LAST ^ reverse)) ^ reverse; };
     if (k == 1) {
-        Pack least = spread(LAST), rows = ramp() + lane();
-        PACKED(i, n) {
-            Pack own = keys(i);
-            rows = own < least ? ramp() + i : rows;
-            least = lesser(least, own);
-        }
-        i64 first = least_of(least == least_of(least) ? rows : spread(n));
+        int first = first_least(values, reverse, n);
         if (lane() == 0) list.rows[0] = first;
         barrier();
         return list.rows;

@@ -11,12 +11,14 @@ from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.errors import InputError
 from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, sometimes
 from gpu_walsh.operators.climbing import climb, walk
-from gpu_walsh.operators.linkage import MAX_MODEL_BITS, mixing_round, mutual_information
-from gpu_walsh.operators.population import Population, best, costs, evaluate, keep_elite, values
+from gpu_walsh.operators.draws import binomial, choice, integers, normal, power_law, power_weights
+from gpu_walsh.operators.linkage import MAX_MODEL_BITS, gene_pool_mixing, mixing_round, mutual_information
+from gpu_walsh.operators.population import Population, best, costs, evaluate, join, keep_elite, mean_cost, values, where
 from gpu_walsh.operators.pyramid import Pyramid, mix
-from gpu_walsh.operators.sampling import frequencies, random, sample, uniform
-from gpu_walsh.operators.selection import proportional_weights, roulette, tournament
-from gpu_walsh.operators.variation import cross_annular, cross_one_point, mutate
+from gpu_walsh.operators.sampling import bits_of, frequencies, random, sample, uniform
+from gpu_walsh.operators.searching import sweep, tabu_moves
+from gpu_walsh.operators.selection import proportional_weights, random_parents, roulette, tournament
+from gpu_walsh.operators.variation import cross_annular, cross_one_point, cross_uniform, flip, mutate
 
 __all__ = [
     "MAX_MODEL_BITS",
@@ -28,29 +30,45 @@ __all__ = [
     "Population",
     "Pyramid",
     "best",
+    "binomial",
+    "bits_of",
     "byte_means",
+    "choice",
     "climb",
     "clip",
     "costs",
     "cross_annular",
     "cross_one_point",
+    "cross_uniform",
     "evaluate",
+    "flip",
     "frequencies",
     "fused",
+    "gene_pool_mixing",
+    "integers",
+    "join",
     "keep_elite",
     "mark",
+    "mean_cost",
     "mix",
     "mixing_round",
     "mutate",
     "mutual_information",
+    "normal",
+    "power_law",
+    "power_weights",
     "proportional_weights",
     "random",
+    "random_parents",
     "roulette",
     "rounded",
     "sample",
     "sometimes",
+    "sweep",
+    "tabu_moves",
     "tournament",
     "uniform",
     "values",
     "walk",
+    "where",
 ]

@@ -55,3 +55,11 @@ def plain_rows(batch: Batch, genomes: Array) -> int:
     if words != batch.words:
         raise TensorError(f"linkage operators need genomes of {batch.words} words, not {words}.")
     return rows
+
+
+def by_row(batch: Batch, value: Any, dtype: type, rows: int | None = None) -> Array:
+    """A parameter given as one number, one for each run, or one for each row, as [runs, 1] or [runs, rows]."""
+    given = batch.per_run(value, dtype)
+    if rows and given.ndim == 2 and given.shape[1] not in (1, rows):
+        raise TensorError(f"a parameter has {given.shape[1]} columns for {rows} rows.")
+    return given[:, None] if given.ndim == 1 else given

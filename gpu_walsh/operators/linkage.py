@@ -1,4 +1,4 @@
-"""DSMGA-II's model of which bits belong together, and the mixing that uses it."""
+"""Models of which bits belong together, and the mixing that uses them."""
 
 import numpy as np
 
@@ -42,3 +42,32 @@ def mixing_round(batch: Batch, population: Population, edges: Array, two_edge: b
     return improve(
         "mixing", "mixing_round", batch, population, edges=edges, two_edge=int(two_edge), chunks=chunks, bits=batch.bits
     )
+
+
+def grow_tree(
+    batch: Batch, wanted: Array, members: Array, size: Array, clusters: Array, cluster_count: Array, plain: bool
+) -> None:
+    """Where wanted, write the linkage tree of the first `size` members. `plain` takes mutual information as it is."""
+    batch.launch_random(
+        "linkage",
+        "linkage_tree",
+        wanted=wanted,
+        size=size,
+        members=members,
+        logs=logarithms(batch, members.shape[1]),
+        clusters=clusters,
+        cluster_count=cluster_count,
+        plain=int(plain),
+        chunks=words_for(members.shape[1]),
+        bits=batch.bits,
+    )
+
+
+def gene_pool_mixing(batch: Batch, population: Population, stalls: Array) -> tuple[Population, Array]:
+    """One generation of GOMEA, with forced improvement. `stalls` counts each member's generations without a gain."""
+    xp, rows = batch.xp, plain_rows(batch, population.genomes)
+    clusters, count = xp.empty((batch.runs, 2 * batch.bits, batch.words), np.uint64), xp.empty(batch.runs, np.int64)
+    members, later = dense(batch, population.genomes), xp.empty((batch.runs, rows), np.int64)
+    grow_tree(batch, batch.running, members, batch.per_run(rows, np.int64), clusters, count, plain=True)
+    arguments = {"start_stalls": dense(batch, stalls), "stalls": later, "clusters": clusters, "cluster_count": count}
+    return improve("mixing", "gene_pool_mixing", batch, population, **arguments, patience=len(str(rows))), later

@@ -1,13 +1,15 @@
 """Populations: evaluating genomes, and choosing who survives."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gpu_walsh.devices.base import Array
+from gpu_walsh.devices.base import Array, TensorError
 from gpu_walsh.engine.batch import Batch
+from gpu_walsh.engine.state import arrays_in, map_arrays
 from gpu_walsh.operators.checks import dense, row_count, rows_and_words
 
+State = TypeVar("State")
 _SPARE = 8  # Lists are written a pack at a time.
 _LOOKUP_WORDS = 513  # See kernels/lookup.cuh.
 
@@ -29,21 +31,38 @@ def empty_population(batch: Batch, rows: int, words: int) -> Population:
     return Population(batch.xp.empty((batch.runs, rows, words), np.uint64), _empty_fitness(batch, rows))
 
 
-def evaluate(batch: Batch, genomes: Array, count: int | Array | None = None) -> Population:
-    """Evaluate the rows in order, each for one evaluation. Rows past `count` cost nothing and are WORST."""
+def evaluate(
+    batch: Batch,
+    genomes: Array,
+    count: int | Array | None = None,
+    *,
+    near: Population | None = None,
+    copies_free: bool = False,
+) -> Population:
+    """Evaluate the rows in order, each for one evaluation. Rows past `count` cost nothing and are WORST.
+
+    Given `near`, values are worked out from its first row's, which is quicker for a few rows that differ little.
+    With `copies_free`, a row that equals one of its rows costs nothing.
+    """
     rows, _ = rows_and_words(batch, genomes)
     evaluated = Population(dense(batch, genomes), _empty_fitness(batch, rows))
-    batch.device.launch(
-        batch.resident.evaluator,
-        "evaluate",
-        problem=batch.resident.problem,
-        ledger=batch.ledger,
-        function=batch.functions,
-        wanted=batch.per_run(rows if count is None else count, np.int64),
-        genomes=evaluated.genomes,
-        fitness=evaluated.fitness,
-        memo=batch.memo(_LOOKUP_WORDS if batch.resident.one_word and batch.device.lanes > 1 else 0),
-    )
+    arguments = {
+        "problem": batch.resident.problem,
+        "ledger": batch.ledger,
+        "function": batch.functions,
+        "wanted": batch.per_run(rows if count is None else count, np.int64),
+        **evaluated._asdict(),
+    }
+    if near is None:
+        if copies_free:
+            raise TensorError("copies_free needs the parents, as near=….")
+        memo = batch.memo(_LOOKUP_WORDS if batch.resident.one_word and batch.device.lanes > 1 else 0)
+        batch.device.launch(batch.resident.evaluator, "evaluate", **arguments, memo=memo)
+    else:
+        rows_and_words(batch, near.genomes)
+        arguments |= {"parents": dense(batch, near.genomes), "parent_fitness": dense(batch, near.fitness)}
+        arguments |= {"touches": batch.resident.touches, "copies_free": int(copies_free)}
+        batch.device.launch(batch.resident.file("search"), "evaluate_near", **arguments)
     return evaluated
 
 
@@ -61,6 +80,30 @@ def costs(batch: Batch, population: Population) -> Array:
 def values(batch: Batch, population: Population) -> Array:
     """float64[runs, rows]: the function's values, as reports show them."""
     return -costs(batch, population) if batch.resident.maximize else costs(batch, population)
+
+
+def mean_cost(batch: Batch, population: Population) -> Array:
+    """float64[runs]. Unlike xp.mean on a GPU, it adds in one order everywhere."""
+    terms, rows = costs(batch, population), population.fitness.shape[1]
+    while (half := terms.shape[1] // 2) > 0:
+        terms = batch.xp.concatenate([terms[:, :half] + terms[:, half : 2 * half], terms[:, 2 * half :]], axis=1)
+    return terms[:, 0] / rows
+
+
+def join(batch: Batch, first: Population, second: Population) -> Population:
+    """The rows of both."""
+    return Population(*(batch.xp.concatenate(both, axis=1) for both in zip(first, second, strict=True)))
+
+
+def where(batch: Batch, condition: Array, yes: State, no: State) -> State:
+    """Run by run, one of two arrays, populations or whole states of the same form. `condition` is bool[runs]."""
+    if getattr(condition, "shape", None) != (batch.runs,):
+        raise TensorError("where needs its condition as bool[runs]. Index a single row's fitness with [:, 0].")
+    others = arrays_in(no)
+    if [each.shape for each in arrays_in(yes)] != [each.shape for each in others]:
+        raise TensorError("where needs two states whose arrays have the same shapes.")
+    in_turn = iter(others)
+    return map_arrays(yes, lambda own: batch.xp.where(condition[(..., *[None] * (own.ndim - 1))], own, next(in_turn)))
 
 
 def _survivors(

@@ -6,10 +6,9 @@ import numpy as np
 
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.genomes import words_for
 from gpu_walsh.operators.checks import dense, plain_rows
 from gpu_walsh.operators.climbing import improve
-from gpu_walsh.operators.linkage import logarithms
+from gpu_walsh.operators.linkage import grow_tree
 from gpu_walsh.operators.population import Population
 
 
@@ -78,18 +77,14 @@ class Pyramid:
             size=size,
             added=added,
         )
-        batch.launch_random(
-            "linkage",
-            "linkage_tree",
-            wanted=added,
-            size=size,
-            members=members,
-            logs=logarithms(batch, members.shape[1]),
-            clusters=level.clusters,
-            cluster_count=level.cluster_count,
-            chunks=words_for(members.shape[1]),
-            bits=batch.bits,
-        )
+        grow_tree(batch, added, members, size, level.clusters, level.cluster_count, plain=False)
+
+    def forget(self, where: Array) -> None:
+        """Empty the pyramids of these runs."""
+        self.seen.size *= ~where
+        for level in self.levels:
+            level.members.size *= ~where
+            level.cluster_count *= ~where
 
 
 def mix(batch: Batch, solution: Population, level: Level) -> Population:

@@ -35,3 +35,10 @@ def sample(batch: Batch, shares: Array, count: int) -> Array:
     genomes = batch.xp.empty((batch.runs, row_count(count), batch.words), np.uint64)
     batch.launch_random("sample", "sample", shares=dense(batch, shares), genomes=genomes, bits=batch.bits)
     return genomes
+
+
+def bits_of(batch: Batch, genomes: Array) -> Array:
+    """int64[runs, rows, bits] of zeros and ones."""
+    digits = batch.xp.empty((batch.runs, rows_and_words(batch, genomes)[0], batch.bits), np.int64)
+    batch.device.launch("sample", "spell_out", genomes=dense(batch, genomes), digits=digits)
+    return digits

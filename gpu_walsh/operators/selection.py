@@ -35,9 +35,25 @@ def roulette(batch: Batch, genomes: Array, weights: Array, count: int | None = N
     return chosen
 
 
-def tournament(batch: Batch, population: Population) -> Array:
-    """The winners of binary tournaments without replacement: as many as there are rows."""
-    chosen = batch.xp.empty((batch.runs, *rows_and_words(batch, population.genomes)), np.uint64)
-    genomes, fitness = (dense(batch, tensor) for tensor in population)
-    batch.launch_random("select", "tournament", genomes=genomes, fitness=fitness, chosen=chosen)
+def tournament(batch: Batch, population: Population, size: int | None = None, count: int | None = None) -> Array:
+    """The winners of `count` tournaments (by default one for each row) among `size` rows drawn with replacement.
+
+    With neither given, they are binary and without replacement, so that each row enters exactly two.
+    """
+    rows, words = rows_and_words(batch, population.genomes)
+    chosen = batch.xp.empty((batch.runs, rows if count is None else row_count(count), words), np.uint64)
+    arrays = {
+        "genomes": dense(batch, population.genomes),
+        "fitness": dense(batch, population.fitness),
+        "chosen": chosen,
+    }
+    if size is None and count is None:
+        batch.launch_random("select", "tournament", **arrays)
+    else:
+        batch.launch_random("draws", "contest", **arrays, size=row_count(2 if size is None else size))
     return chosen
+
+
+def random_parents(batch: Batch, population: Population, count: int | None = None) -> Array:
+    """The genomes of uniform rows, drawn with replacement."""
+    return tournament(batch, population, 1, count)

@@ -7,9 +7,9 @@ from math import factorial
 
 import numpy as np
 
-from gpu_walsh.devices.base import Array
+from gpu_walsh.devices.base import Array, TensorError
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.operators.checks import bit_count, chance, dense, row_count, rows_and_words
+from gpu_walsh.operators.checks import bit_count, by_row, chance, dense, row_count, rows_and_words
 
 
 def _cross(
@@ -96,3 +96,53 @@ def mutate(
         bits=bit_count(batch, bits),
     )
     return mutants
+
+
+def _children(batch: Batch, rows: int | None, *sources: Array) -> Array:
+    """Room for them. Each source has one row, or one for each child."""
+    rows = max(source.shape[1] for source in sources) if rows is None else row_count(rows)
+    if any(source.shape[1] not in (1, rows) for source in sources):
+        raise TensorError(f"each argument needs one row, or one for each of the {rows} children.")
+    return batch.xp.empty((batch.runs, rows, sources[0].shape[2]), np.uint64)
+
+
+def flip(
+    batch: Batch, genomes: Array, flips: int | Array, *, rows: int | None = None, count: int | Array | None = None
+) -> Array:
+    """Flip exactly so many distinct bits in each row. `flips` may be [runs, rows], and one parent may serve all rows.
+
+    Rows past `count` are zero.
+    """
+    rows_and_words(batch, genomes)
+    counts = by_row(batch, flips, np.int64)
+    children = _children(batch, rows, genomes, counts)
+    wanted = batch.per_run(children.shape[1] if count is None else count, np.int64)
+    batch.launch_random(
+        "draws", "flip", wanted=wanted, counts=counts, parents=dense(batch, genomes), children=children, bits=batch.bits
+    )
+    return children
+
+
+def cross_uniform(
+    batch: Batch,
+    first: Array,
+    second: Array,
+    bias: float | Array = 0.5,
+    *,
+    rows: int | None = None,
+    count: int | Array | None = None,
+) -> Array:
+    """Row by row, take each bit from `second` with probability `bias`, or else from `first`. Rows as in `flip`."""
+    for parents in (first, second):
+        rows_and_words(batch, parents)
+    children = _children(batch, rows, first, second)
+    batch.launch_random(
+        "draws",
+        "blend",
+        wanted=batch.per_run(children.shape[1] if count is None else count, np.int64),
+        bias=chance(batch, bias),
+        first=dense(batch, first),
+        second=dense(batch, second),
+        children=children,
+    )
+    return children

@@ -14,6 +14,7 @@ from gpu_walsh.tracing.units import degree_of
 _LN2_HIGH, _LN2_LOW = Literal(6.93147180369123816490e-01), Literal(1.90821492927058770002e-10)
 _EXP_SERIES = [Literal(1 / math.factorial(k)) for k in range(13, -1, -1)]
 _ATANH_SERIES = [Literal(2 / k) for k in range(23, 1, -2)]
+_SINE_SERIES = [Literal((-1) ** (k // 2) / math.factorial(k)) for k in range(21, 0, -2)]
 _ROUNDER = Literal(1.5 * 2**52)  # Adding it leaves the nearest whole number in a float's low bits.
 _ONE = 1023 << 52
 
@@ -27,6 +28,12 @@ def _horner(x: Any, coefficients: list[Literal]) -> Any:
 
 def _power_of_two(whole: Any) -> Any:
     return (((whole + _ROUNDER).view(np.int64) << 52) + _ONE).view(np.float64)
+
+
+def cosine_of_turns(turns: Any) -> Any:
+    """cos(2π·turns), for turns from 0 to 1."""
+    angle = (abs(turns - Literal(0.5)) - Literal(0.25)) * Literal(2 * math.pi)
+    return angle * _horner(angle * angle, _SINE_SERIES)
 
 
 class Functions:

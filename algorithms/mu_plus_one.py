@@ -1,0 +1,29 @@
+"""The steady-state (μ+1) EA."""
+
+from dataclasses import dataclass
+
+from gpu_walsh import operators as ops
+from gpu_walsh.operators import Algorithm, Batch, Population
+
+
+@dataclass(frozen=True)
+class MuPlusOne(Algorithm):
+    """Mutate a uniform parent. The child joins, and the oldest of the worst leaves."""
+
+    population: int = 10
+    mutation: float | None = None
+    """By default 1 / length."""
+    crossover: float = 0.0
+    """The chance of a uniform crossover with a second parent first, which makes it the (μ+1) GA."""
+
+    def start(self, batch: Batch) -> Population:
+        return ops.best(batch, self.population, ops.evaluate(batch, ops.uniform(batch, self.population)))
+
+    @ops.fused
+    def step(self, batch: Batch, population: Population) -> Population:
+        child = ops.random_parents(batch, population, 1)
+        if self.crossover:
+            bias = 0.5 * ops.sometimes(batch, 1, self.crossover)
+            child = ops.cross_uniform(batch, child, ops.random_parents(batch, population, 1), bias)
+        flips = ops.binomial(batch, batch.bits, 1 / batch.bits if self.mutation is None else self.mutation)
+        return ops.best(batch, self.population, ops.evaluate(batch, ops.flip(batch, child, flips)), population)

@@ -1,0 +1,3 @@
+compact_ga:
+  _target_: gpu_walsh.algorithms.CompactGA
+  population: 50

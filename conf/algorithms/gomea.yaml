@@ -1,0 +1,2 @@
+gomea:
+  _target_: gpu_walsh.algorithms.GOMEA

@@ -1,0 +1,3 @@
+tabu:
+  _target_: gpu_walsh.algorithms.Tabu
+  tenure: null  # from the length
