@@ -43,7 +43,7 @@ def recorded(algorithm):
 
 
 def test_all_but_the_model_builders_are_fused():
-    assert set(agreement.ALGORITHMS) - set(FUSED) == {"p3", "dsmga2", "two_edge"}
+    assert set(agreement.ALGORITHMS) - set(FUSED) == {"p3", "dsmga2", "two_edge", "gomea"}
 
 
 @pytest.mark.parametrize("name", FUSED)
@@ -78,7 +78,10 @@ RECORDABLE = {
     "equality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] == b.fitness[:, 0])), b),
     "inequality": lambda batch, a, b: (ops.walk(batch, a, 1 + (a.fitness[:, 0] != b.fitness[:, 0])), b),
     "a schedule": lambda batch, a, b: (ops.evaluate(batch, ops.mutate(batch, a.genomes, 1 / batch.spent)), b),
-    "a conversion": lambda batch, a, b: (ops.walk(batch, vary(batch, a), ops.sometimes(batch, 2, b.fitness[:, 0])), b),
+    "a conversion": lambda batch, a, b: (
+        ops.walk(batch, vary(batch, a), ops.sometimes(batch, 2, b.fitness[:, 0] % 2)),
+        b,
+    ),
     "reversed rows": lambda batch, a, b: (vary(batch, Population(a.genomes[:, ::-1], a.fitness)), b),
 }
 NOT_RECORDABLE = {

@@ -27,29 +27,30 @@ KERNEL remember(
 
 constexpr i64 GONE = 1ll << 62;
 
-// distance[a][b] = 2 − (H(a) + H(b)) / H(a, b), or with `plain` 2 − their mutual information, times 2^29. The bits
-// are renumbered by `order`.
+// distance[a][b] = 2 − (H(a) + H(b)) / H(a, b), or with `plain` 2 − their mutual information, times 2^29. Rows are
+// padded to a multiple of 16, so that loops over them have no remainder.
 INLINE void entropy_distances(
-    Out<i32> distance, In<i64> logs, const u64* columns, const i32* order, i64* ones, i64* both, i64* entropy,
-    bool plain, int n, int bits, int words
+    Out<i32> distance, In<i64> logs, const u64* columns, Out<i64> ones, Out<i64> both, Out<i64> entropy, bool plain,
+    int n, int bits, int padded, int words
 ) {
     auto weight = [&](i64 count) { return count * logs[count]; };
-    count_ones(ones, columns, n, words, bits);
-    EACH(v, bits) entropy[v] = weight(n) - weight(ones[v]) - weight(n - ones[v]);
+    count_ones(ones, columns, n, words, padded);
+    EACH(v, padded) entropy[v] = weight(n) - weight(ones[v]) - weight(n - ones[v]);
     for (int a = 0; a < bits; a++) {
-        int u = order[a];
+        i32* row = distance + (i64)a * padded;
+        int end = (a + 15) & ~15;
         barrier();
-        count_pairs(both, columns, n, words, u, bits);
-        barrier();
+        count_pairs(both, columns, n, words, a, end);
+        i64 set = ones[a], own = entropy[a], whole = weight(n);
         EACH(b, a) {
-            int v = order[b];
-            i64 only_u = ones[u] - both[v], only_v = ones[v] - both[v];
-            i64 joint = weight(n) - weight(both[v]) - weight(only_u) - weight(only_v) - weight(n - ones[u] - only_v);
-            double apart = (double)greater(2 * joint - entropy[u] - entropy[v], 0ll) / greater(joint, 1ll);
-            if (plain) apart = 2 - (entropy[u] + entropy[v] - joint) * (0x1p-30 / n);
-            distance[(i64)a * bits + b] = distance[(i64)b * bits + a] = lesser(apart, 2.0) * 0x1p29;
+            i64 only_b = ones[b] - both[b];
+            both[b] = opaque(whole - weight(both[b]) - weight(set - both[b]) - weight(only_b) - weight(n - set - only_b));
         }
-        if (lane() == 0) distance[(i64)a * bits + a] = 0;
+        if (plain) EACH(b, a) row[b] = lesser(2 - (own + entropy[b] - both[b]) * (0x1p-30 / n), 2.0) * 0x1p29;
+        else EACH(b, end) row[b] = lesser((double)greater(2 * both[b] - own - entropy[b], 0ll) / greater(both[b], 1ll), 2.0) * 0x1p29;
+        EACH(b, a) distance[(i64)b * padded + a] = opaque(row[b]);
+        barrier();
+        EACH(b, padded - a) row[a + b] = 0;
     }
     barrier();
 }
@@ -66,26 +67,31 @@ KERNEL linkage_tree(
     Out<u64> clusters,       // [runs, nodes, words]
     Out<i64> cluster_count,  // [runs]
     Out<u64> columns,        // scratch[chunks, words, 64]
-    Out<i64> counts,         // scratch[3, bits]
-    Out<i32> distance,       // scratch[bits, bits]
+    Out<u64> renumbered,     // scratch[chunks, words, 64]
+    Out<i64> counts,         // scratch[3, padded]
+    Out<i32> distance,       // scratch[bits, padded]
     Out<i32> order,          // scratch[nodes]
     Out<i32> chain,          // scratch[nodes]
     Out<i32> node_at,        // scratch[bits]
     Out<i32> sizes,          // scratch[nodes]
     Out<i32> ranks,          // scratch[nodes]
     Out<u64> masks,          // scratch[nodes, words]
-    u64 stream, int plain, int chunks, int bits, int words
+    u64 stream, int plain, int chunks, int bits, int padded, int words
 ) {
     if (!wanted) return;
     Random random(key, stream);
     random.permutation(order, bits);
     to_columns(columns, members, size, words);
-    entropy_distances(distance, logs, columns, order, counts, counts + bits, counts + 2 * bits, plain, size, bits, words);
+    for (i64 first = 0; first < size * words; first += 64 * words)
+        EACH(a, padded) renumbered[first + a] = a < bits ? columns[first + order[a]] : 0;
+    barrier();
+    entropy_distances(distance, logs, renumbered, counts, counts + padded, counts + 2 * padded, plain, size, bits, padded, words);
 
     // A slot of the matrix holds a node of the tree. A node whose size is made negative is left out.
     i64* absent = counts;
+    EACH(a, padded) absent[a] = a < bits ? 0 : GONE;
     EACH(a, bits) {
-        absent[a] = 0, node_at[a] = a, sizes[a] = 1;
+        node_at[a] = a, sizes[a] = 1;
         for (int w = 0; w < words; w++) masks[a * words + w] = bit_in_word(order[a], w);
     }
     int length = 0, first_alive = 0, root = 2 * bits - 2;
@@ -93,9 +99,9 @@ KERNEL linkage_tree(
         barrier();
         while (absent[first_alive]) first_alive++;
         int a = length ? chain[length - 1] : first_alive, previous = length > 1 ? chain[length - 2] : -1;
-        i32* row = distance + (i64)a * bits;
+        i32* row = distance + (i64)a * padded;
         i64 nearest = GONE, salt = random.next() & 0xffff;
-        for (i64 b = lane(); b < bits; b += LANES)
+        for (i64 b = lane(); b < (padded & ~15); b += LANES)
             nearest = lesser(nearest, (i64)row[b] << 16 | (b ^ salt) | absent[b] | (b == a ? GONE : 0));
         nearest = min_lanes(nearest);
         if (previous < 0 || row[previous] > nearest >> 16) {
@@ -106,12 +112,12 @@ KERNEL linkage_tree(
             continue;
         }
         int left = node_at[a], right = node_at[previous], left_size = sizes[left], right_size = sizes[right];
-        const i32* other = distance + (i64)previous * bits;
+        const i32* other = distance + (i64)previous * padded;
         barrier();
         // Rounded down, the average is never below both distances, which is what keeps the chain valid.
-        EACH(b, bits) row[b] = ((double)left_size * row[b] + (double)right_size * other[b]) / (left_size + right_size);
+        EACH(b, padded & ~15) row[b] = ((double)left_size * row[b] + (double)right_size * other[b]) / (left_size + right_size);
         barrier();
-        EACH(b, bits) if (b != a) distance[(i64)b * bits + a] = row[b];
+        EACH(b, bits) if (LANES == 1 || b != a) distance[(i64)b * padded + a] = opaque(row[b]);
         EACH(w, words) masks[node * words + w] = masks[left * words + w] | masks[right * words + w];
         if (lane() == 0) {
             absent[previous] = GONE, node_at[a] = node, sizes[node] = left_size + right_size;

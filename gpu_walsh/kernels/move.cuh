@@ -54,13 +54,16 @@ struct Landscape {
         int order = f.link_start[j + 1] - f.link_start[j];
         if (order > 32 && f.kind == CLAUSE) return values[0] * long_clause_change(links, order, through, x, flips);
         u32 before = 0, flipped = 0, earlier = 0;
-        for (int i = 0; i < order; i++) {
+        auto read = [&](int i) INLINED {
             int v = variable_of(links[i]), place = f.kind == PARITY ? 0 : i;
             u32 flip = flips(v);
             before = opaque(before ^ (u32)(bit_of(x, v) ^ negated(links[i])) << place);
             flipped ^= flip << place;
             earlier |= flip & (v < through);
-        }
+        };
+        if (LANES == 1 && order == 3) unrolled<3>(read);
+        else if (LANES == 1 && order == 5) unrolled<5>(read);
+        else for (int i = 0; i < order; i++) read(i);
         u32 after = before ^ flipped;
         i64 change = f.kind == TABLE    ? values[after] - values[before]
                      : f.kind == CLAUSE ? values[0] * ((after == 0) - (before == 0))
@@ -108,7 +111,15 @@ struct Landscape {
     INLINE i64 move_change(const u64* x, i64 value, const u64* move) const {
         if (f.is_formula()) return formula_after(x, [&](int w) { return move[w]; }) - value;
         i64 change = dense_change(x, [&](int w) { return move[w]; });
-        if (f.factors)
+        if (LANES == 1 && f.factors && f.factors <= 64) {  // Each touched factor is met once.
+            u64 touched = 0;
+            for (int w = 0; w < f.words; w++)
+                for (u64 left = move[w] & bits_below(f.bits, w); left; left &= left - 1)
+                    for (u64 v = 64 * w + lowest_bit(left), at = start[v]; at < start[v + 1]; at++)
+                        touched = opaque(touched | 1ull << factors[at]);
+            for (; touched; touched &= touched - 1)
+                change += factor_change(lowest_bit(touched), 0, x, [&](int v) { return bit_of(move, v); });
+        } else if (f.factors)
             for (int w = 0; w < f.words; w++)
                 for (u64 left = move[w] & bits_below(f.bits, w); left; left &= left - 1)
                     change += touched_change(64 * w + lowest_bit(left), x, [&](int v) { return bit_of(move, v); });

@@ -58,6 +58,7 @@ def grow_tree(
         clusters=clusters,
         cluster_count=cluster_count,
         plain=int(plain),
+        padded=-(-batch.bits // 16) * 16,
         chunks=words_for(members.shape[1]),
         bits=batch.bits,
     )

@@ -9,17 +9,24 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh.tracing.nodes import Literal
+from gpu_walsh.tracing.traced import Traced
 from gpu_walsh.tracing.units import degree_of
 
-_LN2_HIGH, _LN2_LOW = Literal(6.93147180369123816490e-01), Literal(1.90821492927058770002e-10)
-_EXP_SERIES = [Literal(1 / math.factorial(k)) for k in range(13, -1, -1)]
-_ATANH_SERIES = [Literal(2 / k) for k in range(23, 1, -2)]
-_SINE_SERIES = [Literal((-1) ** (k // 2) / math.factorial(k)) for k in range(21, 0, -2)]
-_ROUNDER = Literal(1.5 * 2**52)  # Adding it leaves the nearest whole number in a float's low bits.
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_EXP_SERIES = [1 / math.factorial(k) for k in range(13, -1, -1)]
+_ATANH_SERIES = [2 / k for k in range(23, 1, -2)]
+_SINE_SERIES = [(-1) ** (k // 2) / math.factorial(k) for k in range(21, 0, -2)]
+_ROUNDER = 1.5 * 2**52  # Adding it leaves the nearest whole number in a float's low bits.
 _ONE = 1023 << 52
 
 
-def _horner(x: Any, coefficients: list[Literal]) -> Any:
+def _constants_for(array: Any) -> type[float]:
+    """A recording writes these constants into its code. CuPy takes only plain floats."""
+    return Literal if type(array) is Traced else float
+
+
+def _horner(x: Any, coefficients: list[float]) -> Any:
+    coefficients = list(map(_constants_for(x), coefficients))
     total = x * coefficients[0]
     for coefficient in coefficients[1:-1]:
         total = (total + coefficient) * x
@@ -27,12 +34,13 @@ def _horner(x: Any, coefficients: list[Literal]) -> Any:
 
 
 def _power_of_two(whole: Any) -> Any:
-    return (((whole + _ROUNDER).view(np.int64) << 52) + _ONE).view(np.float64)
+    return (((whole + _constants_for(whole)(_ROUNDER)).view(np.int64) << 52) + _ONE).view(np.float64)
 
 
 def cosine_of_turns(turns: Any) -> Any:
     """cos(2π·turns), for turns from 0 to 1."""
-    angle = (abs(turns - Literal(0.5)) - Literal(0.25)) * Literal(2 * math.pi)
+    fixed = _constants_for(turns)
+    angle = (abs(turns - fixed(0.5)) - fixed(0.25)) * fixed(2 * math.pi)
     return angle * _horner(angle * angle, _SINE_SERIES)
 
 
@@ -56,26 +64,26 @@ class Functions:
         if not getattr(x, "ndim", 0):
             return np.exp(float(x))
         degree_of("exp", [x], self._checks_units)
-        xp = self._xp
-        x = xp.minimum(xp.maximum(self._floats(x), Literal(-750)), Literal(710))
-        twos = xp.rint(x * Literal(1 / math.log(2)))
-        half = xp.rint(twos * Literal(0.5))  # In two parts, so that neither is out of range.
-        series = _horner((x - twos * _LN2_HIGH) - twos * _LN2_LOW, _EXP_SERIES)
+        xp, fixed = self._xp, _constants_for(x)
+        x = xp.minimum(xp.maximum(self._floats(x), fixed(-750)), fixed(710))
+        twos = xp.rint(x * fixed(1 / math.log(2)))
+        half = xp.rint(twos * fixed(0.5))  # In two parts, so that neither is out of range.
+        series = _horner((x - twos * fixed(_LN2_HIGH)) - twos * fixed(_LN2_LOW), _EXP_SERIES)
         with np.errstate(over="ignore"):
             return series * _power_of_two(half) * _power_of_two(twos - half)
 
     def log(self, x: Any) -> Any:
         if not getattr(x, "ndim", 0):
             return np.log(float(x))
-        xp, x = self._xp, self._floats(x)
-        ordinary, tiny = (x > 0) & (x < np.inf), x < Literal(2.0**-1000)
-        bits = (xp.where(ordinary, x, Literal(1)) * xp.where(tiny, Literal(2.0**100), Literal(1))).view(np.int64)
+        xp, x, fixed = self._xp, self._floats(x), _constants_for(x)
+        ordinary, tiny = (x > 0) & (x < np.inf), x < fixed(2.0**-1000)
+        bits = (xp.where(ordinary, x, fixed(1)) * xp.where(tiny, fixed(2.0**100), fixed(1))).view(np.int64)
         twos = (bits - int(np.float64(math.sqrt(0.5)).view(np.int64))) >> 52
-        near = (bits - (twos << 52)).view(np.float64) - Literal(1)  # 1 + near lies from √½ to √2.
-        s, twos = near / (near + Literal(2)), twos - xp.where(tiny, Literal(100), Literal(0))
+        near = (bits - (twos << 52)).view(np.float64) - fixed(1)  # 1 + near lies from √½ to √2.
+        s, twos = near / (near + fixed(2)), twos - xp.where(tiny, fixed(100), fixed(0))
         series = near - s * (near - s * s * _horner(s * s, _ATANH_SERIES))
         otherwise = xp.where(x == 0, -np.inf, xp.where(x > 0, x, np.nan))
-        return xp.where(ordinary, twos * _LN2_HIGH + (twos * _LN2_LOW + series), otherwise)
+        return xp.where(ordinary, twos * fixed(_LN2_HIGH) + (twos * fixed(_LN2_LOW) + series), otherwise)
 
     def power(self, base: Any, exponent: Any) -> Any:
         """By repeated squaring for a whole exponent. Otherwise the base must not be negative."""

@@ -16,7 +16,7 @@ DATA = ROOT.parent / "shared" / "data"
 
 # The algorithm, the problem, and the authors' share solved, median evaluations and evaluations per second.
 ROWS = [
-    (P3(), Trap(), 1.00, 11_894, 1010e3),
+    (P3(), Trap(), 1.00, 12_636, 1010e3),
     (P3(), MaxSat(), 1.00, 10_222, 712e3),
     (P3(), "nk/s3-100", 1.00, 147_876, 658e3),
     (P3(), "satlib/uf100", 1.00, 94_560, 336e3),
