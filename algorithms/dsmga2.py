@@ -22,8 +22,8 @@ class State(NamedTuple):
 class DSMGA2(Algorithm):
     """Learn pairwise linkage from tournament winners, then improve each member along it."""
 
-    population: int | None = None
-    """By default four times the genome's length, and at least 64."""
+    population: int | str | None = "auto"
+    """An experiment that has a target searches for it. Elsewhere, or with None, it is 4 per bit and at least 64."""
 
     two_edge: ClassVar[bool] = False
     most_bits = ops.MAX_MODEL_BITS
@@ -32,7 +32,8 @@ class DSMGA2(Algorithm):
         return max(8 * bits * bits, super().footprint(bits))  # The edges.
 
     def start(self, batch: Batch) -> State:
-        strings = ops.evaluate(batch, ops.uniform(batch, self.population or max(4 * batch.bits, 64)))
+        size = self.population if isinstance(self.population, int) else max(4 * batch.bits, 64)
+        strings = ops.evaluate(batch, ops.uniform(batch, size))
         return State(ops.climb(batch, strings, passes=1), batch.xp.zeros(batch.runs, np.int64))
 
     def step(self, batch: Batch, state: State) -> State:

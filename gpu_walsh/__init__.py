@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from gpu_walsh.jobs.reading import analyze as analyze
     from gpu_walsh.jobs.running import characterize as characterize
     from gpu_walsh.jobs.running import compare as compare
+    from gpu_walsh.jobs.studies import scale as scale
+    from gpu_walsh.jobs.studies import tune as tune
     from gpu_walsh.problems.pool import Pool as Pool
     from gpu_walsh.problems.walsh import random_pool as random_pool
     from gpu_walsh.reports.report import Report as Report
@@ -42,6 +44,8 @@ _HOMES = {
     "read_pool": "formats.problem_files",
     "write_terms": "formats.terms_file",
     "run": "engine.run",
+    "scale": "jobs.studies",
+    "tune": "jobs.studies",
     "unpack": "genomes",
 }
 __all__ = list(_HOMES)

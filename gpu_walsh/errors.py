@@ -43,3 +43,26 @@ def first_error(log: str) -> str:
     lines = [line.strip() for line in log.splitlines() if "error" in line]
     lines = [line for line in lines if "your source" in line] or lines
     return (lines[0] if lines else log.strip())[:300] or "no message"
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The host ran out of memory. Lower functions or repeats."
+    if isinstance(error, OSError):
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        return f"{cause}. Check the path, its permissions and the free space."
+    return f"{type(error).__name__}: {error}"
+
+
+def unknown_key(key: str, known: Iterable[str]) -> str:
+    parent, _, last = key.rpartition(".")
+    if parent == "algorithms":
+        return (
+            f"{last} is not among the algorithms of this run. Add it to algorithms=[…], "
+            f"or define it with +algorithms.{last}._target_=…."
+        )
+    return (
+        f"There is no key {key} here. {suggestion(last, (name for name in known if name not in ('hydra', '_target_')))}"
+    )

@@ -17,10 +17,13 @@ from gpu_walsh.stats.deadlines import (
 )
 from gpu_walsh.stats.effort import Effort, effort
 from gpu_walsh.stats.fits import FittedThreshold, fit_threshold
+from gpu_walsh.stats.growth import PowerLaw, power_law
 from gpu_walsh.stats.intervals import Estimate, holm, proportion_estimate, quantile_estimate
 from gpu_walsh.stats.means import mean_estimate
 from gpu_walsh.stats.outcomes import Outcomes
 from gpu_walsh.stats.paired import Difference, compare_paired, normalised_regret
+from gpu_walsh.stats.ranks import midranks, signed_rank_test
+from gpu_walsh.stats.sequences import Settlement, settle
 from gpu_walsh.stats.thresholds import GiveUp, give_up, resimulate
 from gpu_walsh.stats.wins import WinRate, first_on_one_instance, first_on_these_instances, win_rate, win_rates
 
@@ -35,7 +38,9 @@ __all__ = [
     "GiveUp",
     "Likelier",
     "Outcomes",
+    "PowerLaw",
     "Requirement",
+    "Settlement",
     "WinRate",
     "attainment",
     "attainment_test",
@@ -50,12 +55,16 @@ __all__ = [
     "give_up",
     "holm",
     "mean_estimate",
+    "midranks",
     "normalised_regret",
+    "power_law",
     "preset_requirements",
     "proportion_estimate",
     "quantile_estimate",
     "relative_bounds",
     "resimulate",
+    "settle",
+    "signed_rank_test",
     "typical_effort",
     "win_rate",
     "win_rates",

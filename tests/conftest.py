@@ -52,6 +52,9 @@ def command(tmp_path, monkeypatch, capsys):
         out, err = capsys.readouterr()
         summary = Path(to or "nowhere", "summary.json")
         numbers = json.loads(summary.read_text()) if summary.exists() else None
-        return SimpleNamespace(status=stopped.value.code, out=out, text=" ".join(out.split()), err=err, summary=numbers)
+        full = " ".join(summary.with_name("report.txt").read_text().split()) if numbers else ""
+        return SimpleNamespace(
+            status=stopped.value.code, full=full, out=out, text=" ".join(out.split()), err=err, summary=numbers
+        )
 
     return run

@@ -61,13 +61,14 @@ def test_the_contract_of_every_algorithm(name, family):
     runs = gw.run(algorithm, pool, 3 * budget, seed=1, repeats=2, threads=1)
     assert np.array_equal(gw.evaluate(pool, runs.genome.reshape(9, 2, -1)).ravel(), runs.best)
     assert (runs.evaluation[runs.start[:-1]] == 1).all()
-    stopped_early = runs.converged | (runs.best == np.repeat(pool.optimum, 2))
+    stopped_early = runs.converged | (runs.best == np.repeat(pool.best_possible, 2))
     assert (stopped_early | (runs.spent == 3 * budget)).all()
 
     assert same_runs(runs, gw.run(algorithm, pool, 3 * budget, seed=1, repeats=2, threads=2, batch=5))
     alone = gw.run(algorithm, pool[8], 3 * budget, seed=1)
     assert np.array_equal(alone.value, runs.take(np.array([16])).value)
-    assert np.array_equal(gw.run(algorithm, pool, budget + 1, seed=1, repeats=2).best, runs.best_at(budget + 1))
+    if name != "annealing":  # Its schedule follows the budget.
+        assert np.array_equal(gw.run(algorithm, pool, budget + 1, seed=1, repeats=2).best, runs.best_at(budget + 1))
     assert not same_runs(runs, gw.run(algorithm, pool, 3 * budget, seed=2, repeats=2))
 
 

@@ -1,3 +1,3 @@
 dsmga2_two_edge:
   _target_: gpu_walsh.algorithms.DSMGA2TwoEdge
-  population: null  # 4 per bit, and at least 64
+  population: auto  # searched for where there is a target; null is 4 per bit, and at least 64

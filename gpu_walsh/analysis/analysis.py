@@ -5,11 +5,18 @@ from dataclasses import dataclass, field
 from gpu_walsh.analysis.characterization import Characterized, characterize
 from gpu_walsh.analysis.comparison import Comparison, compare
 from gpu_walsh.analysis.description import Description, describe
-from gpu_walsh.analysis.questions import Questions
+from gpu_walsh.analysis.method import Method
+from gpu_walsh.analysis.questions import Questions, Requirements
 from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores
+from gpu_walsh.analysis.scaling import Scaling, fit_scaling
+from gpu_walsh.analysis.sequential import Settled, settle_pairs
+from gpu_walsh.analysis.suite import Suite, rank_suite
 from gpu_walsh.analysis.sweep import Sweep
+from gpu_walsh.analysis.tuning import Race, Tuning, judge_tuning
 from gpu_walsh.analysis.verdicts import decide
 from gpu_walsh.study import Study
+
+SUITE, SCALE, TUNE = "suite", "scale", "tune"
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,9 @@ class Findings:
     checkpoints: list[Checkpoint]
     characterization: list[Characterized]
     comparison: Comparison | None
+    settled: list[Settled]
+    """With functions=auto, each pair's verdict."""
+    method: Method | None
 
 
 @dataclass(frozen=True)
@@ -32,17 +42,37 @@ class Analysis:
     """How the input was understood."""
     left_out: list[str] = field(default_factory=list)
     """The parts of the input that could not be used, each with the cause."""
+    suite: Suite | None = None
+    scaling: list[Scaling] = field(default_factory=list)
+    tuning: Tuning | None = None
 
 
-def examine(study: Study, questions: Questions) -> Findings:
+def examine(study: Study, questions: Questions, method: Method | None = None) -> Findings:
     """The study must be settled."""
-    checkpoints, characterization = [], []
+    checkpoints, characterization, settled = [], [], settle_pairs(study, questions)
+    gate = {(pair.a, pair.b): min(1.0, pair.figures.p_value * len(settled)) for pair in settled}
     for evaluations in questions.checkpoints:
         scores = Scores(Scale(study), evaluations)
         checkpoints.append(scores.checkpoint())
-        characterization += characterize(scores)
+        characterization += characterize(scores) if study.instances.alike else []
     if checkpoints:  # The last one is the main question.
-        last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]))
+        last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]), gate=gate)
         checkpoints = [each.judged(duels) for each, duels in zip(checkpoints, [*earlier, last], strict=True)]
-    comparison = compare(study, questions.use_cases) if questions.use_cases else None
-    return Findings(study, questions, describe(study), checkpoints, characterization, comparison)
+    comparison = compare(study, questions.use_cases, gate) if questions.use_cases else None
+    return Findings(study, questions, describe(study), checkpoints, characterization, comparison, settled, method)
+
+
+def overview(kind: str, problems: list[Findings], race: Race | None = None) -> Analysis:
+    """The one verdict of a study of several experiments."""
+    if race:
+        (own,) = problems
+        return Analysis(problems, tuning=judge_tuning(race, own.checkpoints[-1], compare(own.study, Requirements())))
+    if kind == SCALE:
+        sizes = [int(each.study.instances.bits[0]) for each in problems]
+        searched = [label for each in problems if each.method for label in each.method.searched]
+        comparisons = [each.comparison for each in problems if each.comparison]
+        return Analysis(problems, scaling=fit_scaling(sizes, comparisons, searched))
+    budgets = [each.method.budget if each.method else None for each in problems]
+    return Analysis(
+        problems, suite=rank_suite([each.study for each in problems], budgets) if len(problems) > 1 else None
+    )

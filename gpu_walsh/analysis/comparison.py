@@ -15,7 +15,7 @@ from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.give_up import GiveUp, give_up
 from gpu_walsh.analysis.questions import TOTAL_BUDGET, Requirements
 from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, common_budget
-from gpu_walsh.analysis.verdicts import Duel, Standing, decide
+from gpu_walsh.analysis.verdicts import Duel, Gate, Standing, decide
 from gpu_walsh.study import Study
 
 
@@ -23,6 +23,15 @@ from gpu_walsh.study import Study
 class Effort:
     algorithm: str
     figures: Inline[stats.Effort]
+    mean_of_successes: float | None
+    """Over the successful runs alone, as in Yang, Cheong and Yu's Table 3."""
+    deviation_of_successes: float | None
+
+    @staticmethod
+    def of(label: str, outcomes: stats.Outcomes) -> "Effort":
+        own = np.sort(outcomes.evaluations[outcomes.solved])
+        mean, deviation = float(own.mean()) if len(own) else None, float(own.std(ddof=1)) if len(own) > 1 else None
+        return Effort(label, stats.effort(outcomes), mean, deviation)
 
 
 @dataclass(frozen=True)
@@ -114,7 +123,7 @@ def _with_verdicts(win_rates: list[stats.WinRate], judged: list[Duel]) -> list[s
     return results
 
 
-def compare(study: Study, asked: Requirements) -> Comparison:
+def compare(study: Study, asked: Requirements, gate: Gate | None = None) -> Comparison:
     outcomes = {label: outcomes_of(table) for label, table in study.tables.items()}
     pairs, on_repeats = list(combinations(study.labels, 2)), rests_on_repeats(study)
     win_rates = stats.win_rates(outcomes)
@@ -136,12 +145,12 @@ def compare(study: Study, asked: Requirements) -> Comparison:
         sides["values"] = values.duels
     if on_repeats:
         sides["by instance"] = by_instance
-    first, *answers = decide(first, *sides.values())
+    first, *answers = decide(first, *sides.values(), gate=gate)
     judged = dict(zip(sides, answers, strict=True))
     in_time = replace(in_time, duels={name: judged[name] for name in in_time.duels})
 
     evidence = {label: as_evidence(study, own) for label, own in outcomes.items()}
-    efforts = [Effort(label, stats.effort(own)) for label, own in evidence.items()]
+    efforts = [Effort.of(label, own) for label, own in evidence.items()]
     total_budget = asked.total_budget or TOTAL_BUDGET
     advice = [give_up(label, own, total_budget, study.target_known) for label, own in evidence.items()]
     use_cases = {"win rate": first, "give-up threshold": list(_give_up_duels(advice, outcomes))}

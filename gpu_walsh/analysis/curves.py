@@ -10,13 +10,15 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.deadlines import reaching
-from gpu_walsh.analysis.description import rests_on_repeats
-from gpu_walsh.analysis.regret import gaps, starting_values
+from gpu_walsh.analysis.description import rests_on_repeats, units_of
+from gpu_walsh.analysis.regret import Scale, gaps, starting_values
 from gpu_walsh.stats.units import instance_means
 from gpu_walsh.study import Runs, Study
 
 _LEVELS = [0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1]
 _TIMES = 20
+_MOST_TRACED = 20_000
+_LEAST_FOR_A_HISTOGRAM = 10
 
 
 @dataclass(frozen=True)
@@ -64,3 +66,42 @@ class Curves:
             units = left if on_repeats else instance_means(runs.instance, left, len(study.instances))
             points.append(Point(time, stats.mean_estimate(units[~np.isnan(units)], bounds=(0, 1))))
         return Convergence(runs.label, points)
+
+
+def regret_curves(study: Study, evaluations: int) -> tuple[np.ndarray, dict[str, list[float]]]:
+    """Times, and each algorithm's mean regret at them. Of very many runs, the first serve."""
+    scale, curves = Scale(study), {}
+    shown = {label: runs.take(np.arange(min(len(runs), _MOST_TRACED))) for label, runs in study.traces.items()}
+    first = min(max(evaluations // 1000, *(runs.first[0].max() for runs in shown.values())), evaluations)
+    times = np.unique(np.rint(np.geomspace(first, evaluations, 13)))
+    for label, runs in shown.items():
+        means = (units_of(study, scale.regret(runs.best_at(time), runs.instance), runs.instance)[1] for time in times)
+        curves[label] = [float(each.mean()) for each in means]
+    return times, curves
+
+
+@dataclass(frozen=True)
+class OneInstance:
+    """The two distributions of Yang, Cheong and Yu's section 2.3."""
+
+    name: str
+    evaluations: dict[str, np.ndarray]
+    """Of the successful runs."""
+    deadline: int
+    values: dict[str, np.ndarray]
+
+
+def on_one_instance(study: Study) -> OneInstance | None:
+    """The first, if it has enough repeats. The deadline is the quickest algorithm's median, halved."""
+    tables = study.tables
+    own = {label: table.instance == 0 for label, table in tables.items()}
+    if min(rows.sum() for rows in own.values()) < _LEAST_FOR_A_HISTOGRAM or not study.traces:
+        return None
+    deadline = max(1, int(min(np.median(tables[label].evaluations[rows]) for label, rows in own.items()) / 2))
+    values = {label: study.traces[label].best_at(deadline)[rows] for label, rows in own.items()}
+    return OneInstance(
+        str(study.instances.name[0]),
+        {label: tables[label].evaluations[rows & tables[label].solved] for label, rows in own.items()},
+        deadline,
+        {label: each[np.isfinite(each)] for label, each in values.items()},
+    )

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_walsh import stats
-from gpu_walsh.stats.units import FEW_INSTANCES, FEW_UNITS, unseen_share
+from gpu_walsh import ragged, stats
+from gpu_walsh.stats.units import FEW_INSTANCES, FEW_UNITS, instance_means, unseen_share
 from gpu_walsh.study import RunTable, Source, Study
+from gpu_walsh.study.runs import place_of
 from gpu_walsh.study.study import best_possible
 
 _MOST_BEATEN = 1000
@@ -66,6 +67,15 @@ def rests_on_repeats(study: Study) -> bool:
     if len(study.instances) >= FEW_INSTANCES:
         return False
     return any(len(table.instance) > len(np.unique(table.instance)) for table in study.tables.values())
+
+
+def units_of(study: Study, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
+    if rests_on_repeats(study):
+        return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
+    means = instance_means(instance, values, len(study.instances))
+    present = np.flatnonzero(~np.isnan(means))
+    return present, means[present]
 
 
 def outcomes_of(table: RunTable) -> stats.Outcomes:

@@ -7,6 +7,7 @@ from gpu_walsh.errors import InputError, real_number, whole_number
 
 GENERATION = 50
 TOTAL_BUDGET = 1e9
+MARGIN = 0.05
 
 
 def evaluations_of(generations: int) -> int:
@@ -56,3 +57,6 @@ class Questions:
     """Whether the user counted those in generations."""
     use_cases: Requirements | None = None
     """With None, the evaluations to the target are not compared."""
+    grown: str | None = None
+    """The unit, instance or repeat, that was added until each pair was settled."""
+    margin: float = MARGIN

@@ -8,15 +8,14 @@ from itertools import combinations
 
 import numpy as np
 
-from gpu_walsh import ragged, stats
-from gpu_walsh.analysis.description import rests_on_repeats
+from gpu_walsh import stats
+from gpu_walsh.analysis.description import rests_on_repeats, units_of
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.questions import generations_of
 from gpu_walsh.analysis.verdicts import Duel, Standing
 from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
 from gpu_walsh.study import Source, Study
-from gpu_walsh.study.runs import place_of
 
 CONTROL = "random"
 _RANGE = (0.0, 1.0)
@@ -90,7 +89,7 @@ class Regret:
     """None where it would only measure an algorithm against itself."""
     basis: Basis
     best_value: Estimate | None
-    """The mean, in the problem's own units."""
+    """The mean, in the problem's own units. None where some run is infeasible, or the instances differ in length."""
     gap_to_bound: float | None
 
 
@@ -120,26 +119,20 @@ class Scores:
             for label, table in self.study.tables.items()
         }
         self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
-        self._by_unit = {label: self._units(self.regrets[label], own) for label, own in self.instance.items()}
-
-    def _units(self, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
-        if self._on_repeats:
-            return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
-        means = instance_means(instance, values, len(self.study.instances))
-        present = np.flatnonzero(~np.isnan(means))
-        return present, means[present]
+        self._by_unit = {label: units_of(self.study, self.regrets[label], own) for label, own in self.instance.items()}
 
     def mean_regret(self, label: str, runs: np.ndarray | slice = slice(None)) -> Estimate:
-        return stats.mean_estimate(self._units(self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE)
+        return stats.mean_estimate(
+            units_of(self.study, self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE
+        )
 
     def row(self, label: str) -> Regret:
         values, instance, basis = self.values[label], self.instance[label], self.scale.basis
         best = gap = None
-        if np.isfinite(values).all():
-            best = stats.mean_estimate(self._units(values, instance)[1], bounds=None)
+        if np.isfinite(values).all() and self.study.instances.alike:
+            best = stats.mean_estimate(units_of(self.study, values, instance)[1], bounds=None)
             if basis is Basis.BOUND:
-                gap = float(self._units(np.abs(values - self.scale.zero[instance]), instance)[1].mean())
+                gap = float(units_of(self.study, np.abs(values - self.scale.zero[instance]), instance)[1].mean())
         alone = basis is Basis.BEST_FOUND and len(self.values) == 1
         regret = None if alone else self.mean_regret(label)
         return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap)

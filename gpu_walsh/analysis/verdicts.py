@@ -14,6 +14,7 @@ from gpu_walsh.stats import holm
 
 LEVEL = 0.05
 _SIDE_LEVEL = 0.01
+Gate = dict[tuple[str, str], float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +68,13 @@ def _judged(duel: Duel, firm: float, usual: float) -> Duel:
     return replace(duel, adjusted_p_value=firm, usually_better=leader if duel.lead and usual < LEVEL else None)
 
 
-def decide(main: Sequence[Duel], *sides: Sequence[Duel], untested: int = 0) -> list[list[Duel]]:
+def decide(
+    main: Sequence[Duel], *sides: Sequence[Duel], untested: int = 0, gate: Gate | None = None
+) -> list[list[Duel]]:
     """The questions in the order given, with their verdicts.
 
     `untested` counts further pairs that could have been chosen, where these were chosen by looking at the data.
+    Where the data decided when to stop, `gate` has each pair's p-value from a test that allows for that.
     """
     questions = [main, *sides]
     corrected = [_corrected(duels, untested) for duels in questions]
@@ -79,6 +83,7 @@ def decide(main: Sequence[Duel], *sides: Sequence[Duel], untested: int = 0) -> l
     for duels, p_values, penalty in zip(questions, corrected, penalties, strict=True):
         for duel, (_, usual) in zip(duels, p_values, strict=True):
             differs[duel.pair] = min(differs.get(duel.pair, 1.0), usual * penalty)
+    differs |= {pair: max(differs.get(pair, 1.0), p_value) for pair, p_value in (gate or {}).items()}
     return [
         [
             _judged(duel, max(firm, differs[duel.pair]), max(usual, differs[duel.pair]))

@@ -16,9 +16,9 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from gpu_walsh.command.job import run_job
-from gpu_walsh.command.messages import Refusal, explain, explain_hydra
+from gpu_walsh.command.messages import Refusal, explain_hydra
 from gpu_walsh.command.sweep import Sweep
-from gpu_walsh.errors import InputError
+from gpu_walsh.errors import InputError, explain
 
 
 class Session(Callback):

@@ -10,7 +10,7 @@ import sys
 import warnings
 from typing import Any
 
-from gpu_walsh.errors import InputError, Notice
+from gpu_walsh.errors import InputError, Notice, explain
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 HELP = """\
@@ -76,8 +76,6 @@ def _run() -> int:
     except KeyboardInterrupt as interrupt:
         status, message = 130, f"Interrupted. {interrupt}".rstrip()
     except (InputError, OSError, MemoryError) as error:
-        from gpu_walsh.command.messages import explain
-
         status, message = 1, f"Error: {explain(error)}"
     from gpu_walsh.reports.console import say
 

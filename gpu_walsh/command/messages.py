@@ -1,25 +1,13 @@
 """Short messages for what can go wrong."""
 
 import re
-from collections.abc import Iterable
 from importlib.resources import files
 
-from gpu_walsh.errors import InputError, suggestion
+from gpu_walsh.errors import suggestion, unknown_key
 
 
 class Refusal(BaseException):
     """Carries a message past Hydra, which adds its own words to an Exception, or swallows it in a callback."""
-
-
-def explain(error: BaseException) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The host ran out of memory. Lower functions or repeats."
-    if isinstance(error, OSError):
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-        return f"{cause}. Check the path, its permissions and the free space."
-    return f"{type(error).__name__}: {error}"
 
 
 def explain_hydra(error: Exception) -> str:
@@ -48,15 +36,3 @@ def explain_hydra(error: Exception) -> str:
             f"Cannot read the argument {culprit}. Write key=value, and quote an unusual value twice: \"key='a (b)'\"."
         )
     return f"{lines}. See gpu-walsh --help."
-
-
-def unknown_key(key: str, known: Iterable[str]) -> str:
-    parent, _, last = key.rpartition(".")
-    if parent == "algorithms":
-        return (
-            f"{last} is not among the algorithms of this run. Add it to algorithms=[…], "
-            f"or define it with +algorithms.{last}._target_=…."
-        )
-    return (
-        f"There is no key {key} here. {suggestion(last, (name for name in known if name not in ('hydra', '_target_')))}"
-    )

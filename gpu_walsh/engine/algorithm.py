@@ -11,6 +11,8 @@ from gpu_walsh.errors import InputError, real_number, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
 
 MAX_POPULATION = 65_536
+AUTO = "auto"
+"""A population that the experiment is to search for."""
 _Step = TypeVar("_Step", bound=Callable[..., Any])
 
 
@@ -35,7 +37,8 @@ class Algorithm(ABC):
 
     def footprint(self, bits: int) -> int:
         """Roughly the bytes that one run works through in a step. It guides batching, and changes no result."""
-        return 8 * words_for(bits) * max(getattr(self, "population", None) or 0, 50)
+        population = getattr(self, "population", None)
+        return 8 * words_for(bits) * max(population if isinstance(population, int) else 0, 50)
 
     def described(self) -> dict[str, Any]:
         """The parameters, such that two objects with equal ones make equal runs."""
@@ -49,10 +52,15 @@ class Algorithm(ABC):
             object.__setattr__(self, name, self._checked(name, value))
 
     def _checked(self, name: str, value: object) -> object:
+        if name in ("population", "elite") and isinstance(value, str) and value == AUTO:  # A config's elite follows it.
+            return AUTO if name == "population" else None
         if name == "population":
             return whole_number(name, value, 1, MAX_POPULATION)
         if name == "elite":
-            return whole_number("elite (at most the population)", value, 0, getattr(self, "population", MAX_POPULATION))
+            most = getattr(self, "population", None)
+            return whole_number(
+                "elite (at most the population)", value, 0, most if isinstance(most, int) else MAX_POPULATION
+            )
         return real_number(f"{name} is a probability, so it", value, 0, 1)
 
 
@@ -94,6 +102,11 @@ def check_algorithm(algorithm: object, label: str, steps_only: bool = False) -> 
 
 
 def check_length(algorithm: object, label: str, bits: int) -> None:
+    own = getattr(algorithm, "algorithm", algorithm)
+    if getattr(own, "population", None) == AUTO != getattr(type(own), "population", None):
+        raise InputError(
+            f"{label} needs a number as its population here. gw.compare searches for one, outside wrappers."
+        )
     most = getattr(algorithm, "most_bits", MAX_BITS)
     if bits > most:
         raise InputError(f"{label} takes up to {most:,} bits, not {bits:,}. Leave it out, or use a shorter genome.")

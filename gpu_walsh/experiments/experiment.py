@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,11 @@ class Machine:
     device: Device
     batch: int | None = None
     progress: Progress = lambda runs, evaluations: None
+
+    @property
+    def aside(self) -> "Machine":
+        """For runs whose number is not known beforehand. Only their evaluations show as progress."""
+        return replace(self, progress=lambda runs, evaluations: self.progress(0, evaluations))
 
 
 @dataclass(frozen=True, eq=False)

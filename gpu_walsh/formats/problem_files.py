@@ -21,6 +21,7 @@ from gpu_walsh.problems.pool import Pool
 from gpu_walsh.problems.problem import Fixed
 
 Optimum: TypeAlias = float | str | Sequence[float | None] | Mapping[str, float] | None
+_KINDS = {Kind.PARITY: "terms", Kind.CLAUSE: "clauses", Kind.TABLE: "tables"}
 _NOTES = re.compile(r"(readme|licen[cs]e|sources)(\.txt)?|thumbs\.db|desktop\.ini|.*\.(md|pdf|html)", re.IGNORECASE)
 
 
@@ -84,7 +85,7 @@ def _stated(pool: Pool, optimum: Optimum) -> ArrayLike:
     )
 
 
-def _pool(path: str, optimum: Optimum, form: str | None, maximize: bool | None) -> tuple[Pool, list[str]]:
+def _found(path: str, form: str | None, maximize: bool | None) -> tuple[dict[Path, PoolArrays], list[str]]:
     if form is not None and (form := str(form).lower()) not in READERS:
         raise InputError(f"problem.format must be one of {', '.join(READERS)}, not {form!r}.")
     if maximize is not None and not isinstance(maximize, bool):
@@ -92,6 +93,10 @@ def _pool(path: str, optimum: Optimum, form: str | None, maximize: bool | None) 
     found, left_out = _read_all(path, form)
     if maximize is not None:
         found = {file: each.towards(maximize) for file, each in found.items()}
+    return found, left_out
+
+
+def _pool(found: dict[Path, PoolArrays], optimum: Optimum) -> Pool:
     first = next(iter(found))
     for file, each in found.items():
         if each.maximize != found[first].maximize:
@@ -107,7 +112,7 @@ def _pool(path: str, optimum: Optimum, form: str | None, maximize: bool | None) 
     pool = replace(Pool.concatenate(list(found.values())), names=np.array(names))
     if optimum is not None:
         pool = pool.with_optimum(_stated(pool, optimum))
-    return pool, left_out
+    return pool
 
 
 def read_pool(
@@ -118,10 +123,16 @@ def read_pool(
     `optimum` states the optimum or best known value: one number, a list with one for each function, a dict by name,
     or "satisfiable" where all clauses can be met. `maximize` overrides the format's direction.
     """
-    pool, left_out = _pool(os.fspath(path), optimum, format, maximize)
+    found, left_out = _found(os.fspath(path), format, maximize)
     for message in left_out:
         warnings.warn(message, Notice, stacklevel=2)
-    return pool
+    return _pool(found, optimum)
+
+
+def _given(path: object) -> str:
+    if path is None:
+        raise InputError("problem=files needs problem.path=…: a file, a folder or a glob.")
+    return str(path)
 
 
 class Files(Fixed):
@@ -134,7 +145,24 @@ class Files(Fixed):
         format: str | None = None,
         maximize: bool | None = None,
     ) -> None:
-        if path is None:
-            raise InputError("problem=files needs problem.path=…: a file, a folder or a glob.")
-        pool, self.left_out = _pool(str(path), optimum, format, maximize)
-        super().__init__(pool, f"files {path}")
+        found, left_out = _found(_given(path), format, maximize)
+        super().__init__(_pool(found, optimum), f"files {path}", left_out)
+
+    @staticmethod
+    def by_kind(
+        path: str | None = None, optimum: Optimum = None, format: str | None = None, maximize: bool | None = None
+    ) -> dict[str, Fixed]:
+        """One problem for each subfolder and each kind of function in it."""
+        found, left_out = _found(_given(path), format, maximize)
+        root, groups = (
+            os.path.commonpath([file.absolute().parent for file in found]),
+            dict[str, dict[Path, PoolArrays]](),
+        )
+        for file, each in found.items():
+            kind = f"{_KINDS[Kind(each.kind[0])]}, {'maximised' if each.maximize else 'minimised'}"
+            groups.setdefault(f"{file.absolute().parent.relative_to(Path(root).parent)} ({kind})", {})[file] = each
+        if len(groups) == 1:
+            return {"": Fixed(_pool(found, optimum), f"files {path}", left_out)}
+        if isinstance(optimum, list | tuple | Mapping):
+            raise InputError("These files are several problems. To state optima, list the problems in a suite's file.")
+        return {name: Fixed(_pool(own, optimum), name, left_out) for name, own in groups.items()}

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpu_walsh.analysis.questions import GENERATION, Questions, Requirements, evaluations_of
+from gpu_walsh.analysis.questions import GENERATION, MARGIN, Questions, Requirements, evaluations_of
 from gpu_walsh.engine.algorithm import check_algorithm, default_label
 from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS
 from gpu_walsh.errors import InputError, real_number, whole_number
@@ -21,6 +21,7 @@ Algorithms: TypeAlias = Any
 """A list of algorithms, a dict of them by label, or just one."""
 
 _DEFAULT_FUNCTIONS = {CHARACTERIZE: 10_800, COMPARE: 100}
+CAP = 5000
 DEFAULT_GENERATIONS = (30, 50, 100, 150)
 
 
@@ -53,7 +54,13 @@ def labelled(algorithms: Algorithms) -> dict[str, Any]:
 
 def questions_of(kind: str, request: Request) -> Questions:
     asked = Requirements(request.deadline, request.baseline, request.total_budget)
-    return Questions(tuple(request.checkpoints), request.in_generations, asked if kind == COMPARE else None)
+    return Questions(
+        tuple(request.checkpoints),
+        request.in_generations,
+        asked if kind == COMPARE else None,
+        request.grown,
+        request.margin,
+    )
 
 
 def _length(kind: str, problem: Problem, generations: object, budget: object) -> tuple[int, list[int]]:
@@ -98,12 +105,25 @@ def plan(
     pilots: object = None,
     shard: object = 0,
     shards: object = 1,
+    margin: object = MARGIN,
+    cap: object = CAP,
+    usual_functions: int | None = None,
 ) -> Plan:
     chosen, supply = labelled(algorithms), as_problem(problem)
     asked = Requirements.checked(deadline, baseline, total_budget)
+    grown = None
+    if isinstance(functions, str) and functions == "auto":
+        if len(chosen) < 2 or shards != 1:
+            raise InputError(
+                "functions=auto runs until algorithms are told apart. It needs two or more, and no shards."
+            )
+        most, pilots = whole_number("cap", cap, 2, MAX_REPEATS), 0
+        grown, functions, repeats = (
+            ("repeat", available(supply), most) if available(supply) else ("instance", most, repeats)
+        )
     if functions is None:
         repeated = getattr(supply, "one_function", False) and repeats != 1
-        functions = 1 if repeated else available(supply) or _DEFAULT_FUNCTIONS[kind]
+        functions = 1 if repeated else available(supply) or usual_functions or _DEFAULT_FUNCTIONS[kind]
     if pilots is None:  # Presets need two runs per instance, and are not used beside a deadline of the user's.
         pilots = 0 if kind == CHARACTERIZE or asked.deadline else 2 if len(chosen) == 1 else 1
     count = whole_number("functions", functions, 1, available(supply) or MAX_FUNCTIONS)
@@ -118,8 +138,11 @@ def plan(
         checkpoints=checkpoints,
         in_generations=budget is None,
         **asdict(asked),
+        grown=grown,
+        margin=real_number("margin", margin, 0.001, 0.45),
     )
-    refuse_too_many(count * (request.repeats + request.pilots) * len(chosen))
+    if not grown:
+        refuse_too_many(count * (request.repeats + request.pilots) * len(chosen))
     experiment = Experiment(
         problem=supply,
         algorithms=chosen,

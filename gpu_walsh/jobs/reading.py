@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gpu_walsh.analysis.analysis import Analysis, examine
+from gpu_walsh.analysis.analysis import SUITE, Analysis, examine, overview
+from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.questions import Questions, Requirements
 from gpu_walsh.analysis.sweep import Failure, Sweep, rank
+from gpu_walsh.analysis.tuning import Race
 from gpu_walsh.errors import InputError, real_number
 from gpu_walsh.formats.atomic import write_json
 from gpu_walsh.formats.ioh.reader import read_ioh
@@ -18,9 +20,10 @@ from gpu_walsh.jobs.workplace import Folder
 from gpu_walsh.reports.publish import Outputs, publish
 from gpu_walsh.reports.report import Report
 from gpu_walsh.store.lock import holding
-from gpu_walsh.store.manifest import FORMAT, MANIFEST, SWEEP_MANIFEST, claim
+from gpu_walsh.store.manifest import FORMAT, MANIFEST, MANIFESTS, STUDY_MANIFEST, SWEEP_MANIFEST, claim
 from gpu_walsh.store.pooling import arenas
 from gpu_walsh.store.stored import Stored, gather
+from gpu_walsh.store.study_folder import StudyFolder
 from gpu_walsh.store.sweep_folder import read_jobs
 from gpu_walsh.study import MAX_ALGORITHMS
 
@@ -38,8 +41,25 @@ def _questions(experiments: Sequence[Stored], asked: Requirements, target: float
     return replace(earlier, use_cases=asked.over(earlier.use_cases))
 
 
+def _read_study(path: Path) -> Report:
+    folder, stored = StudyFolder.read(path)
+    problems = []
+    for name in stored["parts"]:
+        if not (folder.part(name) / MANIFEST).exists():
+            raise InputError(f"{folder.part(name)} is missing. Repeat the study's command to make it again.")
+        (own,) = read_folders([folder.part(name)], Requirements(), None).analysis.problems
+        problems.append(replace(own, study=replace(own.study, title=name)))
+    return Report(
+        overview(folder.kind, problems, stored["race"] and Race(**stored["race"])), folder.kind, seed=stored["seed"]
+    )
+
+
 def read_folders(paths: Sequence[Path], asked: Requirements, target: float | None, read: bool = True) -> Report:
     """Results folders, folders of them, or sweeps. One problem gets its full report, and a sweep a ranking."""
+    if any((path / STUDY_MANIFEST).exists() for path in paths):
+        if len(paths) > 1 or asked.given or target is not None:
+            raise InputError("A study's folder is read alone, and as it was asked. For more, name one of its parts.")
+        return _read_study(paths[0])
     folders, failures, overrides = [], [], {}
     for path in paths:
         if (path / SWEEP_MANIFEST).exists():
@@ -76,7 +96,10 @@ def read_folders(paths: Sequence[Path], asked: Requirements, target: float | Non
         for each in experiments
         for label in each.manifest.begun
     ]
-    findings = examine(found[0].study, _questions(experiments, asked, target))
+    manifest = experiments[0].manifest
+    stated = manifest.algorithms.keys() == set(found[0].study.labels) and len(experiments) == 1
+    method = Method.of(manifest.algorithms, manifest.key.seed, manifest.key.budget, manifest.request.searched)
+    findings = examine(found[0].study, _questions(experiments, asked, target), method if stated else None)
     return Report(Analysis([findings], sweep, left_out=unfinished), experiments[0].manifest.key.experiment, read)
 
 
@@ -100,11 +123,11 @@ def _read_others(
         )
     studies = [study.settled(target) if study.traces else study for study in found.studies]
     findings = [examine(study, Questions(use_cases=asked)) for study in studies]
-    return Report(Analysis(findings, notes=found.notes, left_out=found.left_out), "compare", read=True)
+    return Report(replace(overview(SUITE, findings), notes=found.notes, left_out=found.left_out), "compare", read=True)
 
 
 def _is_ours(path: Path) -> bool:
-    return any(any(path.glob(pattern)) for pattern in (MANIFEST, f"*/{MANIFEST}", SWEEP_MANIFEST))
+    return any(any(path.glob(pattern)) for pattern in (*MANIFESTS, f"*/{MANIFEST}"))
 
 
 def analyze(

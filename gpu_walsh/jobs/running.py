@@ -1,17 +1,23 @@
-"""The two papers' experiments."""
+"""Characterizing and comparing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gpu_walsh.analysis.analysis import Analysis, examine
+from gpu_walsh.analysis.analysis import Analysis
+from gpu_walsh.analysis.questions import MARGIN
+from gpu_walsh.errors import InputError
 from gpu_walsh.experiments.blocks import ranges_covering
 from gpu_walsh.experiments.experiment import CHARACTERIZE, COMPARE, Experiment
 from gpu_walsh.formats.terms_file import write_terms
-from gpu_walsh.jobs.plan import DEFAULT_GENERATIONS, Algorithms, Plan, plan
+from gpu_walsh.jobs.findings import findings_of
+from gpu_walsh.jobs.plan import CAP, DEFAULT_GENERATIONS, Algorithms, Plan, plan
+from gpu_walsh.jobs.studies import run_suite
+from gpu_walsh.jobs.suites import problems_of
 from gpu_walsh.jobs.workplace import Folder, Workplace
 from gpu_walsh.problems import Walsh
 from gpu_walsh.problems.pool import Pool
@@ -30,25 +36,41 @@ def _write_terms(experiment: Experiment, folder: Path) -> None:
 
 def carry_out(plan: Plan, place: Workplace) -> Report:
     experiment = plan.experiment
-    place = replace(
-        place, choice=place.choice.suited_to(len(experiment.instances) * len(experiment.repeats), experiment.in_python)
-    )
-    with place.store(plan) as store:
-        with place.machine(experiment.size) as machine:
-            study = experiment.run(store, machine)
-        left_out = list(getattr(experiment.problem, "left_out", ()))
-        analysis = Analysis([examine(study.settled(), plan.questions)], left_out=left_out)
-        report = Report(analysis, experiment.kind, write_terms=partial(_write_terms, experiment), folder=place.folder)
+    place = place.suited_to([experiment])
+    with place.held():
+        with place.machine(0 if plan.request.grown else experiment.size) as machine:
+            findings = findings_of(plan, place, machine)
+        analysis = Analysis([findings], left_out=list(getattr(experiment.problem, "left_out", ())))
+        terms = partial(
+            _write_terms, replace(experiment, instances=experiment.instances[: len(findings.study.instances)])
+        )
+        report = Report(analysis, experiment.kind, write_terms=terms, command=place.command, folder=place.folder)
         if place.folder and plan.request.shards == 1:
             publish(place.folder, report, place.outputs)
     return report
+
+
+def _run(
+    kind: str, algorithms: Algorithms, problem: Any, suite: Any, sizes: Any, place: Workplace, **keys: Any
+) -> Report:
+    if suite is None and sizes is None:
+        return carry_out(plan(kind, algorithms, Walsh() if problem is None else problem, **keys), place)
+    if problem is not None or suite is None:
+        raise InputError(
+            "Give a problem, or a suite and perhaps its sizes. For one problem at several sizes, use scale."
+        )
+    return run_suite(kind, algorithms, problems_of(suite, sizes), place, **keys)
 
 
 def characterize(
     algorithms: Algorithms,
     problem: Problem | Pool | None = None,
     *,
-    functions: float | None = None,
+    suite: Any = None,
+    sizes: Sequence[int] | None = None,
+    functions: float | str | None = None,
+    margin: float = MARGIN,
+    cap: float = CAP,
     repeats: int = 1,
     generations: int | Sequence[int] | None = DEFAULT_GENERATIONS,
     budget: float | None = None,
@@ -67,11 +89,16 @@ def characterize(
     The problem is a generator or a Pool, and by default Kuri-Morales's. A `folder` stores the runs, and a later
     call on it makes only those that are missing.
     """
-    checked = plan(
+    return _run(
         CHARACTERIZE,
         algorithms,
-        Walsh() if problem is None else problem,
+        problem,
+        suite,
+        sizes,
+        Workplace.of(device, threads, batch, folder, export, figures),
         functions=functions,
+        margin=margin,
+        cap=cap,
         repeats=repeats,
         generations=generations,
         budget=budget,
@@ -79,14 +106,17 @@ def characterize(
         shard=shard,
         shards=shards,
     )
-    return carry_out(checked, Workplace.of(device, threads, batch, folder, export, figures))
 
 
 def compare(
     algorithms: Algorithms,
     problem: Problem | Pool | None = None,
     *,
-    functions: float | None = None,
+    suite: Any = None,
+    sizes: Sequence[int] | None = None,
+    functions: float | str | None = None,
+    margin: float = MARGIN,
+    cap: float = CAP,
     repeats: int = 1,
     budget: float | None = None,
     generations: int | Sequence[int] | None = None,
@@ -109,11 +139,16 @@ def compare(
 
     The arguments are as for `characterize`.
     """
-    checked = plan(
+    return _run(
         COMPARE,
         algorithms,
-        Walsh() if problem is None else problem,
+        problem,
+        suite,
+        sizes,
+        Workplace.of(device, threads, batch, folder, export, figures),
         functions=functions,
+        margin=margin,
+        cap=cap,
         repeats=repeats,
         generations=generations,
         budget=budget,
@@ -126,4 +161,3 @@ def compare(
         shard=shard,
         shards=shards,
     )
-    return carry_out(checked, Workplace.of(device, threads, batch, folder, export, figures))

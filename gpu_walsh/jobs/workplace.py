@@ -2,9 +2,9 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from gpu_walsh.devices import Choice, choose_device
 from gpu_walsh.errors import whole_number
-from gpu_walsh.experiments.experiment import Machine
+from gpu_walsh.experiments.experiment import Experiment, Machine
 from gpu_walsh.experiments.identity import title_of
 from gpu_walsh.jobs.plan import Plan
 from gpu_walsh.problems.arrays import MAX_FUNCTIONS
@@ -20,6 +20,7 @@ from gpu_walsh.problems.problem import available
 from gpu_walsh.reports.progress import Voice, progress
 from gpu_walsh.reports.publish import Outputs
 from gpu_walsh.store.folder import FolderStore
+from gpu_walsh.store.lock import holding
 from gpu_walsh.store.manifest import Origin
 from gpu_walsh.store.memory import Store
 
@@ -40,6 +41,12 @@ class Workplace:
     voice: Voice = Voice.PYTHON
     describe: Callable[[Path], None] = lambda folder: None
     """Adds the caller's own account of the job to its folder."""
+    command: str | None = None
+    """The command line that repeats the job."""
+
+    def suited_to(self, experiments: Sequence[Experiment]) -> "Workplace":
+        runs = max(len(each.instances) * len(each.repeats) for each in experiments)
+        return replace(self, choice=self.choice.suited_to(runs, any(each.in_python for each in experiments)))
 
     @staticmethod
     def of(
@@ -61,6 +68,11 @@ class Workplace:
         origin = Origin(title_of(problem), available(problem) is not None, self.choice.device.description, _versions())
         with FolderStore.at(self.folder, plan.request, origin, self.describe) as store:
             yield store
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with holding(self.folder) if self.folder else nullcontext():
+            yield
 
     @contextmanager
     def machine(self, runs: int) -> Iterator[Machine]:

@@ -1,6 +1,7 @@
 """What an experiment asks of a problem, whether it is generated, read from files or a user's own."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -42,7 +43,8 @@ class Fixed:
     family = "files"
     size = 1  # They are all in memory already.
 
-    def __init__(self, whole: Pool, title: str | None = None) -> None:
+    def __init__(self, whole: Pool, title: str | None = None, left_out: Sequence[str] = ()) -> None:
+        self.left_out = left_out
         self.whole, self.available, self.in_python = whole, len(whole), whole.in_python
         self.title = title or ("your function" if whole.formula else "pool")
 

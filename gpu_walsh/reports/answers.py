@@ -43,7 +43,7 @@ def _pairs_of_runs(duel: Duel) -> str:
 
 
 RELIABLE = Wording("succeeds more often than", "is usually more reliable than", "succeeds more often", _shares)
-_CHEAP = Wording("needs fewer evaluations than", "usually needs fewer evaluations than", "needs fewer", _erts)
+CHEAP = Wording("needs fewer evaluations than", "usually needs fewer evaluations than", "needs fewer", _erts)
 _FIRST = Wording("is clearly faster than", "is usually faster than", "is first more often", _wins)
 _FIRST_BY_RUN = Wording(_FIRST.firmly, _FIRST.usually, _FIRST.open, _pairs_of_runs)
 _IN_TIME = Wording("meets it more often than", "usually meets it more often than", "meets it more often", _shares)
@@ -121,7 +121,7 @@ def _questions(found: Comparison, problem: Description) -> Iterator[str]:
         elif reliable := Standing.of(found.reliable):
             yield f"Reliable: {answer(reliable, RELIABLE, count)}"
         if cheap := Standing.of(found.cheap):
-            yield f"Cheap: {answer(cheap, _CHEAP, count)}"
+            yield f"Cheap: {answer(cheap, CHEAP, count)}"
         yield f"First: {_first(found, first, count)}"
     if in_time := found.deadline_standing:
         name, standing = in_time

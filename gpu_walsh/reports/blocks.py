@@ -1,4 +1,4 @@
-"""A report is a list of blocks, which the console and LaTeX each set in their own way."""
+"""A report is a list of blocks, which the console, the page and LaTeX each set in their own way."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -18,6 +18,15 @@ class Table:
     rows: list[list[str]]
     names: int = 1
     """How many columns, from the left, hold words and not numbers."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    caption: str
+    files: dict[str, bytes]
+    """By suffix. There is always a png."""
+    wide: bool
 
 
 Block: TypeAlias = Paragraph | Table

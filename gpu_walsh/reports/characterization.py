@@ -40,7 +40,19 @@ def _note(entries: list[Characterized], maximize: bool) -> Paragraph:
     return Paragraph(" ".join(notes), "note")
 
 
+def is_his_pool(findings: Findings) -> bool:
+    return findings.study.title.startswith("walsh ")
+
+
+def is_shown(findings: Findings) -> bool:
+    """Away from his pool, only where there are the means that his test needs."""
+    entries = findings.characterization
+    return bool(entries) and (is_his_pool(findings) or entries[0].figures.samples >= FIRST_SAMPLES)
+
+
 def tables(findings: Findings) -> Iterator[Block]:
+    if not is_shown(findings):
+        return
     entries, order = findings.characterization, [row.algorithm for row in findings.checkpoints[-1].ranked]
     unit, divided = unit_for([entry.figures.mean.value for entry in entries])
     header = ["Algorithm", "μ", "σ of means", "Worst case", "Rel.", "Means", "Funcs"]

@@ -30,12 +30,19 @@ def effort(found: Comparison, problem: Description) -> Iterator[Block]:
 
 def _means(found: Comparison) -> Iterator[Block]:
     rows = [
-        [e.algorithm, with_interval(e.figures.mean), short(e.figures.deviation)]
+        [
+            e.algorithm,
+            f"{e.figures.solved:,} of {e.figures.runs:,}",
+            with_interval(e.figures.mean) if e.figures.mean else short(e.mean_of_successes),
+            short(e.deviation_of_successes),
+        ]
         for e in found.efforts
-        if e.figures.mean
+        if e.figures.solved
     ]
     if rows:
-        yield Table("Where every run succeeded", ["Algorithm", "Mean", "Deviation"], rows)
+        yield Table("Evaluations of the successful runs alone", ["Algorithm", "Runs", "Mean", "Deviation"], rows)
+        if not all(e.figures.mean for e in found.efforts):
+            yield Paragraph("Leaving out the failures flatters an algorithm. Compare by ERT.", "note")
 
 
 def _wins(found: Comparison) -> Iterator[Block]:
@@ -104,7 +111,7 @@ def _give_up(entries: list[GiveUp]) -> Iterator[Block]:
         )
 
 
-def _deadlines(found: Deadlines, problem: Description) -> Iterator[Block]:
+def deadlines(found: Deadlines, problem: Description) -> Iterator[Block]:
     requirements = {chance.requirement: chance for chance in found.chances}
     cells = {
         (c.algorithm, c.requirement): with_interval(c.probability, ".1%") if c.probability else "past the data"
@@ -132,6 +139,6 @@ def details(found: Comparison, problem: Description) -> Iterator[Block]:
     yield from _wins(found)
     if problem.target_known:
         yield from _give_up(found.give_up)
-    yield from _deadlines(found.deadlines, problem)
+    yield from deadlines(found.deadlines, problem)
     for entry in found.skipped:
         yield Paragraph(f"Skipped {entry.use_case}: {entry.reason}.", "note")

@@ -1,5 +1,6 @@
 """The terminal. Nothing is read as markup, so users' names stay text."""
 
+import io
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO, Any
@@ -61,6 +62,12 @@ def show(blocks: Iterable[Block], file: IO[str] | None = None, width: int | None
         else:
             console.print(Text(f"\n{printable(block.title)}", "bold"))
             console.print(_table(block, console.width))
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    page = io.StringIO()
+    show(blocks, page, width=80)
+    return "\n".join(line.rstrip() for line in page.getvalue().strip("\n").splitlines())
 
 
 def say(text: str) -> None:

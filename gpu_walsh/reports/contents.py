@@ -1,6 +1,5 @@
 """What a report holds, in each of the forms that it is published in."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,9 @@ from typing import Any
 
 from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.reports import console, layout, summary
-from gpu_walsh.reports.blocks import Block
+from gpu_walsh.reports.blocks import Block, Paragraph
+from gpu_walsh.reports.brief import brief
+from gpu_walsh.reports.methods import methods
 from gpu_walsh.study import Study
 
 
@@ -20,6 +21,9 @@ class Contents:
     read: bool = False
     """Whether the runs were read from an input, and not made just now."""
     write_terms: Callable[[Path], None] | None = None
+    command: str | None = None
+    seed: int | None = None
+    """A study's own, from which its experiments' seeds follow."""
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -35,7 +39,16 @@ class Contents:
         return [findings.study for findings in self.analysis.problems]
 
     @cached_property
+    def brief(self) -> list[Block]:
+        """What the console shows."""
+        return brief(self.analysis, self.read)
+
+    @cached_property
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        return methods(self.analysis, self.command, self.seed)
+
+    @cached_property
     def text(self) -> str:
-        page = io.StringIO()
-        console.show(self.blocks, page, width=80)
-        return "\n".join(line.rstrip() for line in page.getvalue().strip("\n").splitlines())
+        """The full report."""
+        return console.as_text([*self.blocks, Paragraph("Methods", "heading"), Paragraph(self.methods)])

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.analysis.description import Description
+from gpu_walsh.analysis.method import Method, Parameters
 from gpu_walsh.reports.blocks import Block, Paragraph, Table
-from gpu_walsh.reports.words import NOTHING, listing, percent, plural
+from gpu_walsh.reports.words import NOTHING, listing, percent, plural, value_text
 
 _DIRECTIONS = {"maximize": "maximised", "minimize": "minimised", None: "direction not given"}
 _MOST_BEATEN = 3
@@ -66,6 +67,19 @@ def description(title: str, problem: Description) -> Iterator[Block]:
         )
 
 
+def parameters(method: Method | None) -> Iterator[Block]:
+    if method and any(each.parameters for each in method.algorithms):
+        yield Paragraph(
+            f"Parameters: {'; '.join(setting(each, method) for each in method.algorithms if each.parameters)}.", "note"
+        )
+
+
+def setting(own: Parameters, method: Method) -> str:
+    found = {"population": " (searched for)"} if own.algorithm in method.searched else {}
+    shown = (f"{key}={value_text(value)}{found.get(key, '')}" for key, value in own.parameters.items())
+    return " ".join([own.algorithm, *shown])
+
+
 def inventory(problem: Description) -> Table:
     rows = [
         [e.algorithm, *(f"{count:,}" for count in (e.instances, e.runs, e.unsolved, e.converged)), _span(e.budgets)]
@@ -78,7 +92,9 @@ def inventory(problem: Description) -> Table:
 def what_was_read(analysis: Analysis) -> Iterator[Block]:
     entries = [entry for findings in analysis.problems for entry in findings.description.algorithms]
     algorithms, problems = sorted({entry.algorithm for entry in entries}), len(analysis.problems)
-    apart = ", which are analyzed apart" if problems > 1 else ""
+    apart = (
+        ". No algorithm ran on all of them, so they are analyzed apart" if problems > 1 and not analysis.suite else ""
+    )
     yield Paragraph(
         f"Read {plural(sum(entry.runs for entry in entries), 'run')} of {plural(len(algorithms), 'algorithm')} "
         f"({listing(algorithms)}) on {plural(problems, 'problem')}{apart}."

@@ -1,13 +1,16 @@
 """The report's tables in LaTeX. They need only the booktabs package."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from gpu_walsh.formats.atomic import writing
-from gpu_walsh.reports.blocks import Block, Table
+from gpu_walsh.reports.blocks import Block, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
+_LONGEST_NAME = 30
+_FLOATS_A_PAGE = 16  # LaTeX can hold only so many unplaced tables.
 _ESCAPES = str.maketrans(
     {
         **{symbol: f"\\{symbol}" for symbol in "#$%&_{}"},
@@ -23,6 +26,10 @@ _ESCAPES = str.maketrans(
         "σ": r"$\sigma$",
         "θ": r"$\theta$",
         "±": r"$\pm$",
+        "−": "$-$",
+        "·": r"$\cdot$",
+        "×": r"$\times$",
+        "…": r"\ldots{}",
         "÷": r"$\div$",
     }
 )
@@ -32,25 +39,41 @@ def escape(text: str) -> str:
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", printable(text).translate(_ESCAPES))
 
 
-def write_latex(path: Path, blocks: Iterable[Block]) -> None:
-    lines, problem = [r"% Needs \usepackage{booktabs}."], ""
-    for block in blocks:
+def _short_names(table: Table) -> dict[str, str]:
+    """Numbered, so that they stay distinct. The caption spells them out."""
+    long = dict.fromkeys(cell for row in table.rows for cell in row[: table.names] if len(cell) > _LONGEST_NAME)
+    return {name: f"{name[: _LONGEST_NAME - 8]}… ({number})" for number, name in enumerate(long, 1)}
+
+
+def _table(table: Table, problem: str, note: str, label: str) -> list[str]:
+    names = _short_names(table)
+    head, *rows = (" & ".join(escape(names.get(c, c)) for c in row) + r" \\" for row in [table.header, *table.rows])
+    caption = [f"{problem}{table.title}.", note, *(f"({number}) {name}." for number, name in enumerate(names, 1))]
+    return [
+        "",
+        r"\begin{table}[!ht]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escape(' '.join(filter(None, caption)))}}}",
+        rf"\label{{tab:{label}}}",
+        rf"\begin{{tabular}}{{{('l' * table.names).ljust(len(table.header), 'r')}}}",
+        *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+
+
+def write_latex(folder: Path, blocks: Sequence[Block], methods: str) -> None:
+    lines, problem, used = [r"% Needs \usepackage{booktabs}."], "", Counter[str]()
+    for block, after in zip(blocks, [*blocks[1:], None], strict=True):
         if isinstance(block, Table):
-            head, *rows = (" & ".join(map(escape, row)) + r" \\" for row in [block.header, *block.rows])
-            lines += [
-                "",
-                r"\begin{table}[!ht]",
-                r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-                rf"\caption{{{escape(problem + block.title)}}}",
-            ]
-            lines += [
-                rf"\begin{{tabular}}{{{('l' * block.names).ljust(len(block.header), 'r')}}}",
-                r"\toprule",
-                head,
-                r"\midrule",
-            ]
-            lines += [*rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+            note = after.text if isinstance(after, Paragraph) and after.role == "note" else ""
+            label = "-".join(re.findall(r"[a-z]+", block.title.lower())[:3]) or "table"
+            used[label] += 1
+            lines += _table(block, problem, note, label if used[label] == 1 else f"{label}-{used[label]}")
+            if used.total() % _FLOATS_A_PAGE == 0:
+                lines.append(r"\clearpage")
         elif block.role == "heading":
             problem = f"{block.text}. "
-    with writing(path) as file:
-        file.write("\n".join(lines) + "\n")
+    for name, text in (("tables.tex", "\n".join(lines)), ("methods.tex", escape(methods))):
+        with writing(folder / name) as file:
+            file.write(text + "\n")

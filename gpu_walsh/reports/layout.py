@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from gpu_walsh.analysis.analysis import Analysis, Findings
-from gpu_walsh.reports import answers, characterization, comparison, description, sweep, values
+from gpu_walsh.reports import answers, characterization, comparison, description, sequential, studies, sweep, values
 from gpu_walsh.reports.blocks import Block, Paragraph
 
 
-def _verdicts(findings: Findings) -> Iterator[Block]:
+def verdicts(findings: Findings) -> Iterator[Block]:
     problem = findings.description
+    if findings.settled:
+        yield from sequential.verdict(findings)
+        return
     if findings.checkpoints:
         last = findings.checkpoints[-1]
         opening = values.opening(last, problem, findings.questions.in_generations, "function")
@@ -20,36 +23,56 @@ def _verdicts(findings: Findings) -> Iterator[Block]:
         yield from answers.disagreements(findings.comparison)
 
 
-def _tables(findings: Findings) -> Iterator[Block]:
-    if findings.checkpoints:
-        yield from values.table(findings.checkpoints[-1])
-        yield from characterization.tables(findings)
+def described(findings: Findings) -> Iterator[Block]:
+    yield from description.description(findings.study.title, findings.description)
+    yield from description.parameters(findings.method)
+
+
+def main_tables(findings: Findings) -> Iterator[Block]:
+    """Those behind the verdict."""
+    if findings.settled:
+        yield from sequential.table(findings.settled)
+        return
+    if findings.checkpoints:  # On Kuri-Morales's pool every function has a scale of its own.
+        yield from values.table(findings.checkpoints[-1], own_units=not characterization.is_his_pool(findings))
     if found := findings.comparison:
         if found.values:
             yield from values.table(found.values)
-        if findings.description.target_known or len(found.efforts) > 1:
+        if _has_efforts(findings):
             yield from comparison.effort(found, findings.description)
-            yield from comparison.details(found, findings.description)
+
+
+def _has_efforts(findings: Findings) -> bool:
+    return findings.description.target_known or len(findings.description.algorithms) > 1
 
 
 def _problem(findings: Findings, read: bool) -> Iterator[Block]:
-    problem = findings.description
-    described = list(description.description(findings.study.title, problem))
-    if read or any(entry.converged for entry in problem.algorithms):
-        described.append(description.inventory(problem))
-    yield from [*described, *_verdicts(findings)] if read else [*_verdicts(findings), *described]
-    yield from _tables(findings)
+    problem, about = findings.description, list(described(findings))
+    if read or findings.settled or any(entry.converged for entry in problem.algorithms):
+        about.append(description.inventory(problem))
+    yield from [*about, *verdicts(findings)] if read else [*verdicts(findings), *about]
+    yield from main_tables(findings)
+    if findings.settled:  # The other intervals are for a number of runs that was fixed beforehand.
+        return
+    yield from characterization.tables(findings)
+    if findings.comparison and _has_efforts(findings):
+        yield from comparison.details(findings.comparison, problem)
 
 
-def blocks(analysis: Analysis, read: bool) -> Iterator[Block]:
-    """A report on fresh runs opens with the verdict, and one on an input with what was read."""
+def opening(analysis: Analysis, read: bool) -> Iterator[Block]:
+    """All that comes before the single problems. A report on an input opens with what was read."""
     if analysis.sweep and not analysis.problems:
         yield from sweep.report(analysis.sweep)
         return
     if read:
         yield from description.what_was_read(analysis)
+    yield from studies.report(analysis)
     yield from description.left_out(analysis)
+
+
+def blocks(analysis: Analysis, read: bool) -> Iterator[Block]:
+    yield from opening(analysis, read)
     for findings in analysis.problems:
-        if len(analysis.problems) > 1:
+        if len(analysis.problems) > 1 or analysis.tuning:
             yield Paragraph(findings.study.title, "heading")
         yield from _problem(findings, read)

@@ -49,10 +49,14 @@ class _Meter:
 
     @property
     def ending(self) -> str:
+        if not self.runs:
+            return f"{short(self.evaluations)} evaluations in {time.monotonic() - self.began:.1f} s"
         resumed = f" ({self.resumed:,.0f} were in the folder already)" if self.resumed >= 1 else ""
         return f"100%  {self.runs:,} runs{resumed} in {time.monotonic() - self.began:.1f} s, {self.rate}"
 
     def __str__(self) -> str:
+        if not self.runs:
+            return self.ending
         fresh = self.done - self.resumed
         seconds = (time.monotonic() - self.began) * max(self.runs - self.done, 0) / fresh if fresh > 0 else None
         left = "?" if seconds is None else timedelta(seconds=round(min(seconds, 1e9)))
@@ -70,7 +74,7 @@ def progress(runs: int, voice: Voice, device: str) -> Iterator[Callable[[float, 
         if on_terminal:
             columns = BarColumn(), TextColumn("{task.fields[meter]}", markup=False)
             bar = stack.enter_context(Progress(*columns, console=console, transient=True, refresh_per_second=4))
-            task = bar.add_task("", total=runs, meter=meter)
+            task = bar.add_task("", total=runs or None, meter=meter)
 
         def advance(done: float, evaluations: int) -> None:
             nonlocal device

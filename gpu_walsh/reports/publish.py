@@ -6,16 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpu_walsh.analysis.tuning import Race
 from gpu_walsh.errors import InputError, Notice, suggestion
 from gpu_walsh.formats.atomic import UNFINISHED, read_json, write_json, writing
 from gpu_walsh.formats.ioh.writer import write_ioh
 from gpu_walsh.formats.table_writer import write_run_table
 from gpu_walsh.reports.contents import Contents
 from gpu_walsh.reports.latex import write_latex
+from gpu_walsh.reports.page import page
+from gpu_walsh.reports.studies import tuned_name
 from gpu_walsh.reports.summary import write_sweep_table
 from gpu_walsh.store.manifest import MANIFEST, REPORT_FILES, SWEEP_MANIFEST
 
-EXPORTS = ("csv", "ioh", "latex", "terms")
+EXPORTS = ("csv", "ioh", "latex", "pdf", "svg", "terms")
 _LEDGER = ".report.json"
 """The files that the last report wrote. No others are ever replaced or removed."""
 
@@ -37,6 +40,14 @@ class Outputs:
         return Outputs(exports, figures is not False)
 
 
+def _write_config(folder: Path, race: Race) -> None:
+    import yaml
+
+    name = tuned_name(race)
+    with writing(folder / "tuned" / "algorithms" / f"{name}.yaml") as file:
+        yaml.safe_dump({name: race.config}, file, sort_keys=False)
+
+
 def _write(folder: Path, report: Contents, outputs: Outputs) -> None:
     studies, exports = report.studies, outputs.exports
     write_json(folder / "summary.json", report.summary)
@@ -45,9 +56,22 @@ def _write(folder: Path, report: Contents, outputs: Outputs) -> None:
     if report.analysis.sweep:
         write_sweep_table(folder / "sweep.csv", report.analysis.sweep)
     if "latex" in exports:
-        write_latex(folder / "tables.tex", report.blocks)
+        write_latex(folder, report.blocks, report.methods)
+    if report.analysis.tuning:
+        _write_config(folder, report.analysis.tuning.race)
     if "terms" in exports and report.write_terms:
         report.write_terms(folder / "terms")
+    pictures, vector = [], [kind for kind in exports if kind in ("pdf", "svg")]
+    if outputs.figures or vector:
+        from gpu_walsh.reports.figures import drawn  # Matplotlib is slow to import.
+
+        pictures = drawn(report.analysis, report.read, vector)
+    for picture in pictures:
+        for kind, content in picture.files.items():
+            with writing(folder / "figures" / f"{picture.name}.{kind}", "wb") as file:
+                file.write(content)
+    with writing(folder / "report.html") as file:
+        file.write(page(report, pictures))
     if not studies:
         return
     if "csv" in exports:
@@ -56,10 +80,6 @@ def _write(folder: Path, report: Contents, outputs: Outputs) -> None:
         write_ioh(folder / "ioh", studies)
     elif "ioh" in exports:
         warnings.warn("Skipped export=ioh: a table has no values along the way.", Notice, stacklevel=1)
-    if outputs.figures:
-        from gpu_walsh.reports.figures import save_figures  # Matplotlib is slow to import.
-
-        save_figures(folder / "figures", report.analysis)
 
 
 def _files_in(folder: Path, names: tuple[str, ...] = REPORT_FILES) -> set[str]:

@@ -1,6 +1,5 @@
 """What a job gives back to its caller."""
 
-import html
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +9,12 @@ import numpy as np
 
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.table_writer import run_columns
+from gpu_walsh.reports.console import as_text
 from gpu_walsh.reports.contents import Contents
+from gpu_walsh.reports.page import page
 from gpu_walsh.reports.publish import Outputs, publish
 from gpu_walsh.store.lock import holding
-from gpu_walsh.store.manifest import MANIFEST, SWEEP_MANIFEST
+from gpu_walsh.store.manifest import MANIFESTS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,15 +34,17 @@ class Report(Contents):
         path = Path(folder).expanduser()
         outputs = Outputs.checked(export, figures, path)
         own = self.folder is not None and path.resolve() == self.folder.resolve()
-        if not own and any((path / name).exists() for name in (MANIFEST, SWEEP_MANIFEST)):
+        if not own and any((path / name).exists() for name in MANIFESTS):
             raise InputError(f"{path} is the results folder of another job. Name another folder.")
         with holding(path):
             publish(path, self, outputs)
 
     def __str__(self) -> str:
-        return self.text
+        return f"{as_text(self.brief)}\n\nThe full report is in .text, and .save(folder) writes it as a page."
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(self.text)}</pre>"
+        from gpu_walsh.reports.figures import drawn  # Matplotlib is slow to import.
+
+        return page(self, drawn(self.analysis, self.read), whole=False)

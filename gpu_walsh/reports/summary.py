@@ -52,6 +52,10 @@ def _plain(value: object) -> Json:
 
 def _lists(findings: Findings) -> Iterator[tuple[str, Sequence[object]]]:
     yield "problems", [findings.description]
+    if findings.method:
+        yield "parameters", findings.method.algorithms
+    if findings.settled:
+        yield "sequential", findings.settled
     found, checkpoints = findings.comparison, findings.checkpoints
     if checkpoints:
         yield "characterization", findings.characterization
@@ -90,6 +94,14 @@ def summary(analysis: Analysis, experiment: str) -> dict[str, Json]:
     for findings in analysis.problems:
         for name, results in _lists(findings):
             lists.setdefault(name, []).extend({"problem": findings.study.title, **entry(each)} for each in results)
+    if suite := analysis.suite:
+        lists["ranking"] = [entry(each) | {"ecdf_evaluations": _plain(suite.evaluations)} for each in suite.ranking]
+        lists["ranking_pairs"] = [entry(each) for each in suite.duels]
+        lists["by_problem"] = [entry(each) for each in suite.cells]
+    if analysis.scaling:
+        lists["scaling"] = [entry(each) for each in analysis.scaling]
+    if analysis.tuning:
+        lists["tuning"] = [entry(analysis.tuning)]
     if sweep := analysis.sweep:
         lists["settings"] = [entry(setting) for ranking in sweep.rankings for setting in ranking.settings]
         lists["jobs"] = [_job(job) for ranking in sweep.rankings for job in ranking.jobs]

@@ -32,7 +32,7 @@ def _figure(row: Regret) -> str:
     if row.basis is Basis.OPTIMUM:
         return f"a mean regret of {with_margin(row.regret, '.4f')}"
     if row.best_value is None:
-        return "runs that found no feasible string"
+        return f"a mean gap of {with_margin(row.regret, '.4f')}" if row.regret else "no mean value to show"
     bound = "" if row.gap_to_bound is None else f", which is {short(row.gap_to_bound)} short of a bound"
     return f"a mean best value of {in_own_units(row.best_value)}{bound}"
 
@@ -53,7 +53,7 @@ def _lead(checkpoint: Checkpoint, standing: Standing) -> str:
     if standing.beats and (pair := checkpoint.between(standing.beats[0].b, name)):
         rival = pair.duel.a
         text += f" Clearly behind is {rival}" if standing.usually_beats else f" Next is {rival}"
-        if best.basis is Basis.OPTIMUM:
+        if best.basis is Basis.OPTIMUM or rows[rival].best_value is None:
             text += f", {'by' if standing.usually_beats else 'behind by'} {with_margin(pair.difference, '.4f')}."
         else:
             text += f", at {in_own_units(rows[rival].best_value)} ({p_clause(pair.duel.adjusted_p_value)})."
@@ -95,14 +95,14 @@ def against_control(checkpoint: Checkpoint) -> str:
     return "; ".join(parts) + "."
 
 
-def table(checkpoint: Checkpoint) -> Iterator[Block]:
+def table(checkpoint: Checkpoint, own_units: bool = True) -> Iterator[Block]:
     names, basis = [row.algorithm for row in checkpoint.ranked], checkpoint.rows[0].basis
     rivals = names[:1] if len(names) > 1 else []
-    if CONTROL in names[1:] and basis is Basis.OPTIMUM:
+    if CONTROL in names[1:] and not own_units:
         rivals.append(CONTROL)
     column, title = SCALES[basis]
     header, rows = ["Algorithm"], [[name] for name in names]
-    if basis is not Basis.OPTIMUM:
+    if own_units and any(row.best_value for row in checkpoint.rows):
         header.append("Best value")
         for cells, row in zip(rows, checkpoint.ranked, strict=True):
             cells.append(in_own_units(row.best_value))

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from gpu_walsh.store.key import Identity, differing_keys
-from gpu_walsh.store.lock import holding
 from gpu_walsh.store.manifest import (
     FORMAT,
     MANIFEST,
@@ -37,12 +36,12 @@ class FolderStore(Store):
     @staticmethod
     @contextmanager
     def at(folder: Path, request: Request, origin: Origin, describe: Callable[[Path], None]) -> Iterator["FolderStore"]:
-        with holding(folder):
-            store = FolderStore(folder, request, origin, describe)
-            try:
-                yield store
-            finally:
-                store._open = False  # A batch that was abandoned may still come to a point where it would save.
+        """The caller holds the folder."""
+        store = FolderStore(folder, request, origin, describe)
+        try:
+            yield store
+        finally:
+            store._open = False  # A batch that was abandoned may still come to a point where it would save.
 
     def admit(self, experiment: Applicant) -> None:
         folder, self._identities, self._key = self._folder, experiment.identities, experiment.key

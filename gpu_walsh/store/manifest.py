@@ -1,4 +1,4 @@
-"""experiment.json and sweep.json: what a folder holds."""
+"""experiment.json, sweep.json and study.json: what a folder holds."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from gpu_walsh.formats.atomic import read_json, write_json
 from gpu_walsh.store.key import Identity, Key, differing_keys
 
 FORMAT = 2
-MANIFEST, SWEEP_MANIFEST = "experiment.json", "sweep.json"
-REPORT_FILES = ("summary.json", "report.txt", "figures", "runs.csv", "ioh", "tables.tex", "terms", "sweep.csv")
-_OURS = ("config.yaml", "records", *REPORT_FILES, MANIFEST, SWEEP_MANIFEST)
+MANIFEST, SWEEP_MANIFEST, STUDY_MANIFEST = MANIFESTS = "experiment.json", "sweep.json", "study.json"
+REPORT_FILES = (
+    *("summary.json", "report.txt", "report.html", "figures", "sweep.csv", "tuned"),
+    *("runs.csv", "ioh", "tables.tex", "methods.tex", "terms"),
+)
+_OURS = ("config.yaml", "records", "parts", *REPORT_FILES, *MANIFESTS)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Request:
     deadline: int | None = None
     baseline: float | None = None
     total_budget: float | None = None
+    grown: str | None = None
+    """With functions=auto: "instance" or "repeat". `functions` or `repeats` is then the cap."""
+    margin: float = 0.05
+    searched: list[str] = field(default_factory=list)
+    """The algorithms whose population was auto."""
 
     @property
     def instances(self) -> range:

@@ -74,6 +74,11 @@ class Instances:
         return len(self.name)
 
     @property
+    def alike(self) -> bool:
+        """Whether a mean of their values means anything."""
+        return bool(self.bits.min() == self.bits.max())
+
+    @property
     def distinct(self) -> int:
         """How many different functions they are, as far as is known."""
         seen = np.sort(self.fingerprint[self.fingerprint != 0])
