@@ -21,9 +21,11 @@ class MuPlusOne(Algorithm):
 
     @ops.fused
     def step(self, batch: Batch, population: Population) -> Population:
-        child = ops.random_parents(batch, population, 1)
+        parent = ops.take(batch, population, ops.integers(batch, self.population))
+        child = parent.genomes
         if self.crossover:
             bias = 0.5 * ops.sometimes(batch, 1, self.crossover)
             child = ops.cross_uniform(batch, child, ops.random_parents(batch, population, 1), bias)
         flips = ops.binomial(batch, batch.bits, 1 / batch.bits if self.mutation is None else self.mutation)
-        return ops.best(batch, self.population, ops.evaluate(batch, ops.flip(batch, child, flips)), population)
+        newcomer = ops.evaluate(batch, ops.flip(batch, child, flips), near=parent)
+        return ops.best(batch, self.population, newcomer, population)

@@ -35,10 +35,12 @@ class OnePlusLambdaLambda(Algorithm):
         (parent, size), rows = state, min(batch.bits, self.most_offspring)
         count = ops.rounded(batch, size)
         flips = ops.binomial(batch, batch.bits, size / batch.bits, positive=True)
-        mutants = ops.flip(batch, parent.genomes, flips, rows=rows, count=count)
+        mutants = ops.flip(batch, parent.genomes, flips, rows=rows, count=count, clear_rest=False)
         mutant = ops.best(batch, 1, ops.evaluate(batch, mutants, count, near=parent))
 
-        crossed = ops.cross_uniform(batch, parent.genomes, mutant.genomes, 1 / size, rows=rows, count=count)
+        crossed = ops.cross_uniform(
+            batch, parent.genomes, mutant.genomes, 1 / size, rows=rows, count=count, clear_rest=False
+        )
         children = ops.evaluate(batch, crossed, count, near=ops.join(batch, parent, mutant), copies_free=True)
         child = ops.best(batch, 1, mutant, children)
 

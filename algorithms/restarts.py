@@ -1,11 +1,12 @@
 """Restarts, for any algorithm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
 from gpu_walsh import operators as ops
+from gpu_walsh.algorithms.rhc import RHC
 from gpu_walsh.engine.algorithm import check_algorithm
 from gpu_walsh.errors import real_number, whole_number
 from gpu_walsh.operators import Algorithm, Array, Batch
@@ -22,7 +23,7 @@ class State(NamedTuple):
 class Restarts(Algorithm):
     """Start afresh when the algorithm retires, or when its attempt's evaluations are spent."""
 
-    algorithm: Any
+    algorithm: Any = field(default_factory=RHC)
     after: int | None = None
     """The evaluations of the first attempt. By default there is no such limit."""
     growth: float = 1.0

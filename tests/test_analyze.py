@@ -42,7 +42,7 @@ def test_exports_give_the_same_numbers_as_the_run(command, more):
     for name in ("run/runs.csv", "shuffled.csv"):
         done = command(f"experiment=analyze input={name}", to=Path(name).stem)
         assert numbers(done.summary, *FROM_A_TABLE) == numbers(run, *FROM_A_TABLE)
-        assert done.text.startswith("Read ") and "Skipped deadline and baseline" in done.text
+        assert done.text.startswith("Read ") and "Skipped deadline and baseline" in done.full
 
 
 def contents(tmp_path, text):

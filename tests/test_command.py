@@ -23,7 +23,13 @@ def test_the_main_job(command):
     )
     assert "CPU" in done.err or "cuda" in done.err
     assert len(done.summary["characterization"]) == 7 * 4 and done.summary["characterization"][0].keys() >= KEYS
-    assert {path.name for path in Path("out/figures").iterdir()} == {"mean.png", "sigma_of_means.png", "worst_case.png"}
+    assert {path.name for path in Path("out/figures").iterdir()} == {
+        "regret.png",
+        "differences.png",
+        "mean.png",
+        "sigma_of_means.png",
+        "worst_case.png",
+    }
 
     (row,) = (e for e in done.summary["characterization"] if (e["algorithm"], e["generations"]) == ("vga", 30))
     best = gw.run(VGA(), gw.random_pool(3600), 1550).best

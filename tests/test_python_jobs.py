@@ -20,7 +20,7 @@ def test_python_and_the_command_give_one_summary(command):
     report = gw.compare({"p3": P3(), "vga": VGA()}, NK(bits=20), functions=30, budget=1e3)
     assert not list(Path().iterdir())
     done = command("experiment=compare problem=nk problem.bits=20 algorithms=[p3,vga] functions=30 budget=1e3", to="o")
-    assert report.summary == done.summary and str(report).split() == done.out.split()
+    assert report.summary == done.summary and str(report).rpartition("The full report")[0].split() == done.out.split()
     main = gw.characterize([VGA(), Random()], functions=100, folder="both", figures=False)
     again = command("algorithms=[vga,random] functions=100", to="both")
     assert main.summary == again.summary and "200 were in the folder already" in again.err

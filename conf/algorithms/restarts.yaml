@@ -2,5 +2,5 @@ restarts:
   _target_: gpu_walsh.algorithms.Restarts
   algorithm:
     _target_: gpu_walsh.algorithms.RHC
-  after: 10000  # evaluations
+  after: null  # evaluations; by default, when it retires
   growth: 1.0

@@ -66,6 +66,7 @@ def _run() -> int:
         sys.stdout.reconfigure(errors="replace")
     # The package's own threads do the parallel work. A second pool only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)  # Spares the last collection, which would visit all of SciPy and Matplotlib.
     try:
         from gpu_walsh.command.launch import launch

@@ -47,7 +47,7 @@ class Algorithm(ABC):
     def __post_init__(self) -> None:
         for name in ("population", "elite", "crossover", "mutation"):
             value = getattr(self, name, None)
-            if value is None and getattr(type(self), name, None) is None:
+            if value is None and getattr(type(self), name, None) in (None, AUTO):
                 continue
             object.__setattr__(self, name, self._checked(name, value))
 

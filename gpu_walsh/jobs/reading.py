@@ -41,6 +41,19 @@ def _questions(experiments: Sequence[Stored], asked: Requirements, target: float
     return replace(earlier, use_cases=asked.over(earlier.use_cases))
 
 
+def _method(experiments: Sequence[Stored]) -> Method | None:
+    """None where seeds are pooled, or labels renamed, so that no one description holds."""
+    manifests = [each.manifest for each in experiments]
+    identities = {label: identity for each in manifests for label, identity in each.algorithms.items()}
+    if (
+        len(identities) < sum(len(each.algorithms) for each in manifests)
+        or len({each.key.seed for each in manifests}) > 1
+    ):
+        return None
+    searched = [label for each in manifests for label in each.request.searched]
+    return Method.of(identities, manifests[0].key.seed, manifests[0].key.budget, searched)
+
+
 def _read_study(path: Path) -> Report:
     folder, stored = StudyFolder.read(path)
     problems = []
@@ -96,10 +109,7 @@ def read_folders(paths: Sequence[Path], asked: Requirements, target: float | Non
         for each in experiments
         for label in each.manifest.begun
     ]
-    manifest = experiments[0].manifest
-    stated = manifest.algorithms.keys() == set(found[0].study.labels) and len(experiments) == 1
-    method = Method.of(manifest.algorithms, manifest.key.seed, manifest.key.budget, manifest.request.searched)
-    findings = examine(found[0].study, _questions(experiments, asked, target), method if stated else None)
+    findings = examine(found[0].study, _questions(experiments, asked, target), _method(experiments))
     return Report(Analysis([findings], sweep, left_out=unfinished), experiments[0].manifest.key.experiment, read)
 
 

@@ -52,14 +52,14 @@ KERNEL pick(
     EACH(row, n) picked[row] = count_up_to(thresholds, count, random.at(row) >> 32);
 }
 
-// Each of the first `wanted` rows is a parent with so many distinct bits flipped, and the others are 0.
+// Each of the first `wanted` rows is a parent with so many distinct bits flipped.
 KERNEL flip(
     u64 key,            // [runs]
     i64 wanted,         // [runs]
     In<i64> counts,     // [runs, k]
     In<u64> parents,    // [runs, m, words]
     Out<u64> children,  // [runs, n, words]
-    u64 stream, int bits, int k, int m, int n, int words
+    u64 stream, int clear_rest, int bits, int k, int m, int n, int words
 ) {
     Random random(key, stream);
     int rows = lesser(greater(wanted, 0ll), (i64)n);
@@ -75,7 +75,7 @@ KERNEL flip(
             left -= fresh;
         }
     }
-    fill(children + rows * words, 0, (n - rows) * words);
+    if (clear_rest) fill(children + rows * words, 0, (n - rows) * words);
 }
 
 // Each bit comes from `second` with probability `bias`. Only the bits that differ need a draw.
@@ -86,7 +86,7 @@ KERNEL blend(
     In<u64> first,      // [runs, k, words]
     In<u64> second,     // [runs, m, words]
     Out<u64> children,  // [runs, n, words]
-    u64 stream, int k, int m, int n, int words
+    u64 stream, int clear_rest, int k, int m, int n, int words
 ) {
     Random random(key, stream);
     int rows = lesser(greater(wanted, 0ll), (i64)n);
@@ -99,7 +99,7 @@ KERNEL blend(
             children[row * words + w] = opaque(own);
         }
     }
-    fill(children + rows * words, 0, (n - rows) * words);
+    if (clear_rest) fill(children + rows * words, 0, (n - rows) * words);
 }
 
 // Each row is the best of `size` uniform ones, drawn with replacement.

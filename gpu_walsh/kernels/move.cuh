@@ -107,6 +107,12 @@ struct Landscape {
         return sum_lanes(change);
     }
 
+    INLINE int flips_in(const u64* move) const {
+        int count = 0;
+        for (int w = 0; w < f.words; w++) count = opaque(count + popcount(move[w]));
+        return count;
+    }
+
     // `move` has a 1 at each bit to flip.
     INLINE i64 move_change(const u64* x, i64 value, const u64* move) const {
         if (f.is_formula()) return formula_after(x, [&](int w) { return move[w]; }) - value;
@@ -119,7 +125,9 @@ struct Landscape {
                         touched = opaque(touched | 1ull << factors[at]);
             for (; touched; touched &= touched - 1)
                 change += factor_change(lowest_bit(touched), 0, x, [&](int v) { return bit_of(move, v); });
-        } else if (f.factors)
+        } else if (f.factors && 3 * flips_in(move) > f.bits)  // Most factors would be met several times.
+            EACH(j, f.factors) change += factor_change(j, 0, x, [&](int v) { return bit_of(move, v); });
+        else if (f.factors)
             for (int w = 0; w < f.words; w++)
                 for (u64 left = move[w] & bits_below(f.bits, w); left; left &= left - 1)
                     change += touched_change(64 * w + lowest_bit(left), x, [&](int v) { return bit_of(move, v); });

@@ -29,11 +29,16 @@ template <class T> INLINE T abs(T a) { return a < 0 ? -a : a; }
 template <class A, class B> INLINE auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
 template <class A, class B> INLINE auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }
 
-#ifndef __CUDACC__
-#define ONE(name) INLINE double name(double a) { return MATH(name)(a); }
-#define TWO(name) INLINE double name(double a, double b) { return MATH(name)(a, b); }
+#ifdef __CUDACC__
+#define GLOBAL(name) ::name
+#else
+#define GLOBAL MATH
+#endif
+
+// These take integers too.
+#define ONE(name) INLINE double name(double a) { return GLOBAL(name)(a); }
+#define TWO(name) INLINE double name(double a, double b) { return GLOBAL(name)(a, b); }
 ONE(fabs) ONE(sqrt) ONE(floor) ONE(ceil) ONE(rint) ONE(round) TWO(fmin) TWO(fmax) TWO(fmod)
 ONE(exp) ONE(log) ONE(log2) ONE(sin) ONE(cos) ONE(tan) ONE(tanh) TWO(pow)
-#endif
 
 }

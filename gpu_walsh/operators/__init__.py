@@ -13,7 +13,18 @@ from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, some
 from gpu_walsh.operators.climbing import climb, walk
 from gpu_walsh.operators.draws import binomial, choice, integers, normal, power_law, power_weights
 from gpu_walsh.operators.linkage import MAX_MODEL_BITS, gene_pool_mixing, mixing_round, mutual_information
-from gpu_walsh.operators.population import Population, best, costs, evaluate, join, keep_elite, mean_cost, values, where
+from gpu_walsh.operators.population import (
+    Population,
+    best,
+    costs,
+    evaluate,
+    join,
+    keep_elite,
+    mean_cost,
+    take,
+    values,
+    where,
+)
 from gpu_walsh.operators.pyramid import Pyramid, mix
 from gpu_walsh.operators.sampling import bits_of, frequencies, random, sample, uniform
 from gpu_walsh.operators.searching import sweep, tabu_moves
@@ -66,6 +77,7 @@ __all__ = [
     "sometimes",
     "sweep",
     "tabu_moves",
+    "take",
     "tournament",
     "uniform",
     "values",

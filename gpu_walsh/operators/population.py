@@ -95,6 +95,12 @@ def join(batch: Batch, first: Population, second: Population) -> Population:
     return Population(*(batch.xp.concatenate(both, axis=1) for both in zip(first, second, strict=True)))
 
 
+def take(batch: Batch, population: Population, rows: Array) -> Population:
+    """The rows whose numbers are in int64[runs, count]."""
+    genomes = batch.xp.take_along_axis(population.genomes, rows[:, :, None], axis=1)
+    return Population(genomes, batch.xp.take_along_axis(population.fitness, rows, axis=1))
+
+
 def where(batch: Batch, condition: Array, yes: State, no: State) -> State:
     """Run by run, one of two arrays, populations or whole states of the same form. `condition` is bool[runs]."""
     if getattr(condition, "shape", None) != (batch.runs,):

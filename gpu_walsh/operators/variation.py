@@ -107,18 +107,31 @@ def _children(batch: Batch, rows: int | None, *sources: Array) -> Array:
 
 
 def flip(
-    batch: Batch, genomes: Array, flips: int | Array, *, rows: int | None = None, count: int | Array | None = None
+    batch: Batch,
+    genomes: Array,
+    flips: int | Array,
+    *,
+    rows: int | None = None,
+    count: int | Array | None = None,
+    clear_rest: bool = True,
 ) -> Array:
     """Flip exactly so many distinct bits in each row. `flips` may be [runs, rows], and one parent may serve all rows.
 
-    Rows past `count` are zero.
+    Rows past `count` are zero. Without `clear_rest` they cost nothing and hold anything, so they must not be used.
     """
     rows_and_words(batch, genomes)
     counts = by_row(batch, flips, np.int64)
     children = _children(batch, rows, genomes, counts)
     wanted = batch.per_run(children.shape[1] if count is None else count, np.int64)
     batch.launch_random(
-        "draws", "flip", wanted=wanted, counts=counts, parents=dense(batch, genomes), children=children, bits=batch.bits
+        "draws",
+        "flip",
+        wanted=wanted,
+        counts=counts,
+        parents=dense(batch, genomes),
+        children=children,
+        bits=batch.bits,
+        clear_rest=int(clear_rest),
     )
     return children
 
@@ -131,6 +144,7 @@ def cross_uniform(
     *,
     rows: int | None = None,
     count: int | Array | None = None,
+    clear_rest: bool = True,
 ) -> Array:
     """Row by row, take each bit from `second` with probability `bias`, or else from `first`. Rows as in `flip`."""
     for parents in (first, second):
@@ -144,5 +158,6 @@ def cross_uniform(
         first=dense(batch, first),
         second=dense(batch, second),
         children=children,
+        clear_rest=int(clear_rest),
     )
     return children

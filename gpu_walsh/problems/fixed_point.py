@@ -7,6 +7,7 @@ from gpu_walsh.errors import InputError
 
 _HEADROOM = 60  # Kernels double a sum and compare it with 2^62.
 _MOST_DIGITS = 12
+_GLANCE = 64  # The first few values of one large function mostly show that they are no short decimals.
 _NOISE = 1e-12  # Smaller weights are what rounding leaves of a 0.
 _MOST_LOST = 1e-3  # Among millions of random weights, a few are bound to be tiny.
 
@@ -47,6 +48,8 @@ def quantise(values: np.ndarray, start: np.ndarray, spare_bits: int = 0) -> tupl
     scale = np.ldexp(1.0, np.minimum(_HEADROOM - spare_bits - np.frexp(reach)[1], 1000))
     pending = np.ones(len(reach), bool)
     for power in 10.0 ** np.arange(0, _MOST_DIGITS + 1, 3):
+        if len(reach) == 1 and (np.rint(values[:_GLANCE] * power) / power != values[:_GLANCE]).any():
+            continue
         exact = ragged.reduce(np.add, np.rint(values * power) / power != values, start, np.int64) == 0
         chosen = pending & exact & (reach * power < 2.0**50)
         scale[chosen] = power

@@ -36,7 +36,7 @@ class Entries(NamedTuple):
 
 def _summed(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order, with their values' sums, where those are not 0."""
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys)
     keys = keys[order]
     first = np.flatnonzero(np.diff(keys, prepend=-1))
     sums = ragged.reduce(np.add, values[order], np.append(first, len(keys)))

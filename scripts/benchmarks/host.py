@@ -16,7 +16,7 @@ from gpu_walsh.formats.ioh.writer import write_ioh
 from gpu_walsh.formats.table_writer import write_run_table
 from gpu_walsh.problems import NK, Bounded, MaxSat, Trap, Walsh
 from gpu_walsh.problems.optimum import solve
-from gpu_walsh.reports.figures import save_figures
+from gpu_walsh.reports.figures import drawn
 
 
 def _write_million_runs(path: Path) -> None:
@@ -41,7 +41,7 @@ def _stages(folder: Path) -> list[list[str]]:
     for name in ("default", "compared"):
         report = analyze(folder / name)
         timings[f"Read and analyze the {name} runs"] = seconds(partial(analyze, folder / name), 1)
-        timings[f"Figures of the {name} runs"] = seconds(partial(save_figures, folder / "figures", report.analysis), 1)
+        timings[f"Figures of the {name} runs"] = seconds(partial(drawn, report.analysis, False), 1)
     timings["Write them as CSV"] = seconds(partial(write_run_table, folder / "runs.csv", report.studies), 1)
     timings["Write them as IOHprofiler logs"] = seconds(partial(write_ioh, folder / "ioh", report.studies), 1)
     return [[name, f"{elapsed:.2f}"] for name, elapsed in timings.items()]
