@@ -1,4 +1,4 @@
-"""The eclectic GA, as reconstructed in docs/algorithms.md."""
+"""The eclectic GA, as reconstructed in docs/reference/algorithms.md."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""Hydra's configs. docs/configuration.md describes the keys."""
+"""Hydra's configs. docs/reference/configuration.md describes the keys."""

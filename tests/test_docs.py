@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import gpu_walsh as gw
 from gpu_walsh import operators, stats
 from gpu_walsh.command.config import KEYS
@@ -25,40 +27,68 @@ def shell(script, folder):
     return " ".join(done.stdout.split())
 
 
-def test_the_tutorial(tmp_path):
-    (tmp_path / "stats.py").write_text("raise SystemExit('the local stats.py was imported')")
+def follow(page, folder):
+    """Writes the blocks that start with a file's name, and runs the others. Gives what they print."""
     outputs = []
-    for language, text in blocks("tutorial.md"):
-        if language == "sh":
-            outputs.append(shell(text, tmp_path))
-        else:
-            assert len(text.splitlines()) < 40
-            path = tmp_path / text.split()[1]
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
-    run, sweep, again, two_settings, outside = outputs
+    for language, text in blocks(page):
+        if named := re.match(r"# ([\w/]+\.\w+)\n", text):
+            (folder / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / named[1]).write_text(text if language != "text" else text[named.end() :])
+        elif language == "python":
+            (folder / "example.py").write_text(text)
+            outputs.append(shell("python -P -W error::UserWarning example.py", folder))
+        elif language == "sh" and "pip install" not in text:
+            outputs.append(shell(f"set -e\n{text}", folder))
+        elif language == "text" and outputs:
+            assert " ".join(text.split()) in outputs[-1]
+    return outputs
+
+
+@pytest.mark.parametrize(
+    "page", ["../README.md", "comparing.md", "your-problem.md", "studies.md", "logs.md", "cluster.md"]
+)
+def test_a_guides_examples_run(page, tmp_path):
+    assert all(follow(page, tmp_path))
+
+
+def test_the_guide_to_writing_an_algorithm(tmp_path):
+    (tmp_path / "stats.py").write_text("raise SystemExit('the local stats.py was imported')")
+    run, sweep, _, outside = follow("your-algorithm.md", tmp_path)
     assert re.search("(mine and vga|vga and mine) are better than random search", run)
-    assert "mine mutation=0.2 worse" in sweep and again == sweep
-    assert "hot is clearly faster than vga" in two_settings
-    assert re.search("annealing[a-z ]* better than random search", outside)
+    assert sweep.count("mine offspring=2000 worse") == 2
+    assert re.search("outside[a-z ]* better than random search", outside)
+    fused = "import gpu_walsh as gw, mine; gw.run(mine.Adaptive(), gw.random_pool(2))"
+    shell(f"python -P -W error::UserWarning -c 'import sys; sys.path.append(\".\"); {fused}'", tmp_path)
 
     with (tmp_path / "mine.py").open("a") as file:
         file.write("# edited\n")
-    repeated = next(text for _, text in blocks("tutorial.md") if "sweep.dir" in text)
-    assert "differs in algorithms.mine.source" in shell(repeated.strip() + " 2>&1 || true", tmp_path)
+    repeated = next(text for _, text in blocks("your-algorithm.md") if "sweep.dir" in text).partition("=sweep")
+    assert "differs in algorithms.mine.source" in shell("".join(repeated[:2]) + " 2>&1 || true", tmp_path)
     assert json.loads((tmp_path / "sweep/0/summary.json").read_text())["regret"]
 
 
 def test_the_python_reference_runs_and_is_complete(tmp_path):
-    (tmp_path / "examples.py").write_text(
-        "\n".join(text for language, text in blocks("python.md") if language == "python")
-    )
+    examples = (text for language, text in blocks("reference/python.md") if language == "python")
+    (tmp_path / "examples.py").write_text("\n".join(examples))
     shell("python examples.py", tmp_path)
-    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    page = "".join((DOCS / "reference" / name).read_text(encoding="utf-8") for name in ("python.md", "operators.md"))
     functions = [name for name in stats.__all__ if name.islower()]
     assert [name for name in (*gw.__all__, *operators.__all__, *functions) if not re.search(rf"\b{name}\b", page)] == []
 
 
 def test_every_config_key_is_in_the_reference():
-    page = (DOCS / "configuration.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference" / "configuration.md").read_text(encoding="utf-8")
     assert [key for keys in KEYS.values() for key in keys if f"`{key}`" not in page] == []
+
+
+def test_every_link_leads_somewhere():
+    for page in (*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                    page,
+                    anchor,
+                )

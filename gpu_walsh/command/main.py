@@ -25,6 +25,13 @@ Compare them by the evaluations that they need to reach the optimum
   gpu-walsh experiment=compare problem=files problem.path=uf100/ \\
       problem.optimum=satisfiable algorithms=[p3]
 
+Run a whole study: a suite, scaling, as many runs as it takes, or tuning
+  gpu-walsh experiment=compare suite=pbo algorithms=[rhc,fast_ga] repeats=11
+  gpu-walsh experiment=scale problem=trap sizes=[25,50,100] algorithms=[p3]
+  gpu-walsh problem=nk algorithms=[vga,tga] functions=auto
+  gpu-walsh experiment=tune problem=nk algorithms=[vga] \\
+      'space={mutation:[1e-4,0.2],population:[10,400]}'
+
 Analyze a results folder, a sweep, a CSV table or IOHprofiler logs
   gpu-walsh experiment=analyze input=runs.csv
 
@@ -34,11 +41,13 @@ Sweep settings, and add your own algorithm from mine.py
 
 Common keys
   algorithms     cga tga ega sga vga rhc random one_plus_one umda
-                 p3 fast_p3 dsmga2 dsmga2_two_edge
-  problem        walsh bounded maxsat nk trap files; then problem.bits=N
+                 fast_ga one_plus_lambda_lambda two_rate mu_plus_one compact_ga
+                 annealing tabu restarts p3 fast_p3 gomea dsmga2 dsmga2_two_edge
+  problem        walsh bounded maxsat nk trap maxcut qubo ising onemax
+                 leadingones jump labs pbo files; then problem.bits=N
   functions, repeats, generations, budget, seed
   device         auto, cpu, cuda or cuda:N
-  export         [csv,ioh,latex,terms]
+  export         [csv,ioh,latex,pdf,svg,terms]
   launcher       joblib or slurm, for sweeps
   hydra.run.dir  the results folder; name it again to resume
 

@@ -15,6 +15,7 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.problems.arrays import Formula
 
 _TILE = 64
+_PLAIN = {int, float}  # These take the quick way.
 
 
 class _Callback(ctypes.Structure):
@@ -44,6 +45,10 @@ class _Caller:
         self.values[:] = np.nan
 
     def _take(self, found: Any, count: int) -> None:
+        if type(found) is list and set(map(type, found)) <= _PLAIN and len(found) == count:
+            self.values[:count] = found
+            if self.values[:count].tolist() == found:
+                return
         found = np.asarray(found)
         if found.size != count or found.dtype.kind not in "biufO" or (found.dtype == object and None in found):
             raise InputError(f"The function must give one number for each string, not {found.ravel()[:3].tolist()}.")

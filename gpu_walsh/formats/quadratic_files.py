@@ -1,4 +1,4 @@
-"""Files of lines `i j weight`: graphs, QUBO matrices and spin glasses. docs/problems.md has the formats."""
+"""Files of lines `i j weight`: graphs, QUBO matrices and spin glasses. docs/reference/problems.md has the formats."""
 
 from array import array
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The plain list of terms (docs/problems.md), in which any function can also be written."""
+"""The plain list of terms (docs/reference/problems.md), in which any function can also be written."""
 
 from array import array
 from pathlib import Path

@@ -4,20 +4,20 @@
 
 enum Benchmark { ONES, PREFIX, PREFIX_OF_SOME, PREFIX_OF_MAJORITIES, PREFIX_AFTER_EPISTASIS, LABS, QUEENS };
 
-INLINE int prefix_of_some(String x, const i64* places, int count) {
+BULKY int prefix_of_some(String x, const i64* places, int count) {
     int length = 0;
     while (length < count && x[places[length]]) length++;
     return length;
 }
 
-INLINE int prefix_of_majorities(String x) {
+BULKY int prefix_of_majorities(String x) {
     int length = 0;
     while (3 * length + 3 <= x.bits && popcount(x.from(3 * length) & 7) >= 2) length++;
     return length;
 }
 
 // A block of four bits adds what `gains` has in its place. The last block, if it is shorter, has the next 16 places.
-INLINE int prefix_after_epistasis(String x, const i64* gains) {
+BULKY int prefix_after_epistasis(String x, const i64* gains) {
     int length = 0;
     for (int first = 0; first < x.bits && length == first; first += 4)
         length += gains[(x.from(first) & 15) + 16 * (first + 4 > x.bits)];
@@ -25,7 +25,7 @@ INLINE int prefix_after_epistasis(String x, const i64* gains) {
 }
 
 // The autocorrelation at a shift is the bits that agree, less those that differ.
-INLINE double merit_factor(String x) {
+BULKY double merit_factor(String x) {
     i64 energy = 0;
     if (x.bits <= 128) {  // In two registers.
         u64 low = x.words[0], high = x.bits > 64 ? x.words[1] : 0;
@@ -51,7 +51,7 @@ INLINE double merit_factor(String x) {
 }
 
 // Each queen after the first on a line costs `side`. A line has a bit in `columns`, `down` or `up` once it is taken.
-INLINE int queens(String x, int side) {
+BULKY int queens(String x, int side) {
     u64 columns = 0, down = 0, up = 0;
     int clashes = 0;
     for (int r = 0; r < side; r++) {

@@ -4,9 +4,9 @@
 
 INLINE i64 truncated(double x) { return x >= -0x1p63 && x < 0x1p63 ? (i64)x : (i64)(1ull << 63); }
 
-// NaN prevails.
-template <class T> INLINE T minimum(T a, T b) { return (a < b) | (a != a) ? a : b; }
-template <class T> INLINE T maximum(T a, T b) { return (a > b) | (a != a) ? a : b; }
+// NaN prevails. Two plain choices become vector code, where one on two conditions would not.
+template <class T> INLINE T minimum(T a, T b) { T least = a < b ? a : b; return a != a ? a : least; }
+template <class T> INLINE T maximum(T a, T b) { T most = a > b ? a : b; return a != a ? a : most; }
 
 template <class T> INLINE T shift_left(T a, T b) { return (u64)b < 8 * sizeof(T) ? (T)((u64)a << b) : 0; }
 template <class T> INLINE T shift_right(T a, T b) { return (u64)b < 8 * sizeof(T) ? a >> b : (T)-1 > 0 ? 0 : a >> (8 * sizeof(T) - 1); }

@@ -38,6 +38,12 @@ template <class Bit> INLINE void string_of(u64* room, int bits, Bit bit) {
     }
 }
 
+BULKY void reorder(u64* to, const u64* from, const i32* links, int bits) {
+    if (bits > 128) return string_of(to, bits, [&](int v) { return bit_of(from, variable_of(links[v])); });
+    u64 low = from[0], high = from[(bits - 1) / 64];  // Without loads that hang on a link, a CPU takes a pack at a time.
+    string_of(to, bits, [=](i64 v) { return (links[v] & 128 ? high : low) >> (u64)(variable_of(links[v]) & 63) & 1; });
+}
+
 INLINE double value_of(String x, const i64* data);
 
 // problems/formulas.py describes the links and the data. Parallel over strings.
@@ -55,11 +61,7 @@ void formula(
         u64 *own = room + 2 * words * lane(), *spare = own + words;
         u64* flipped = link_count ? spare : own;
         for (int w = 0; w < words; w++) flipped[w] = opaque((rows[i * stride + w] ^ data[1 + w]) & bits_below(bits, w));
-        if (link_count && words <= 2) {  // Without loads that depend on a link, a CPU takes a pack of bits at a time.
-            u64 low = flipped[0], high = flipped[words - 1];
-            string_of(own, bits, [=](i64 v) { return (links[v] & 128 ? high : low) >> (u64)(variable_of(links[v]) & 63) & 1; });
-        } else if (link_count)
-            string_of(own, bits, [&](int v) { return bit_of(flipped, variable_of(links[v])); });
+        if (link_count) reorder(own, flipped, links, bits);
         fitness[i] = rank_of_cost(data[0] * value_of({own, bits}, data + 1 + words));
     }
 }

@@ -9,6 +9,10 @@ KERNEL uniform(
     u64 stream, int bits, int n, int words
 ) {
     Random random(key, stream);
+    if (n * words == 1) {
+        if (lane() == 0) *genomes = random.at(0) & bits_below(bits, 0);
+        return;
+    }
     PACKED(i, n * words) store(genomes + i, random.at(i, ramp()), n * words - i);
     barrier();
     for (int w = bits / 64; w < words; w++) EACH(i, n) genomes[i * words + w] &= bits_below(bits, w);
