@@ -10,6 +10,7 @@ import numpy as np
 
 import gpu_walsh as gw
 from gpu_walsh import algorithms as built_in
+from gpu_walsh import operators as ops
 from gpu_walsh.devices import cuda
 from gpu_walsh.engine.algorithm import is_fused
 from gpu_walsh.problems import NK, PBO, Bounded, MaxCut, MaxSat, Trap
@@ -42,6 +43,20 @@ POOLS = {
     "trap": lambda functions: Trap(bits=20).pool(functions),
 }
 
+
+class Assorted:
+    """The operators that no built-in algorithm uses."""
+
+    def start(self, batch):
+        return ops.evaluate(batch, ops.uniform(batch, 6))
+
+    @ops.fused
+    def step(self, batch, state):
+        parents = ops.tournament(batch, state, size=3)
+        children = ops.evaluate(batch, ops.flip(batch, parents, ops.power_law(batch, 9, count=6)))
+        return ops.where(batch, ops.normal(batch)[:, 0] > 0, children, ops.best(batch, 6, state, children))
+
+
 _FIRST = ("CGA", "EGA", "P3", "RHC", "SGA", "TGA", "UMDA", "VGA", "OnePlusOne", "Random")
 # Each with a budget that reaches all of its kernels.
 ALGORITHMS = {
@@ -58,6 +73,7 @@ RELEASED_POOLS, RELEASED_ALGORITHMS = dict(POOLS), dict(ALGORITHMS)
 """The cases whose runs are pinned to those of 0.2.0."""
 
 ALGORITHMS |= {
+    "assorted": (Assorted(), 60),
     "fast_ga": (built_in.FastGA(), 300),
     "one_plus_ten": (built_in.OnePlusOne(offspring=10, always_flip=True), 300),
     "lambda_lambda": (built_in.OnePlusLambdaLambda(), 300),

@@ -32,7 +32,7 @@ def test_nvrtc_compiles_without_warnings_or_local_memory(file):
 def test_every_entry_point_equals_the_cpu_device(gpu):
     assert [name for name, agrees in agreement.outcomes("cuda", 2) if not agrees] == []
     declared = {name for file in kernel_files() for name in kernels_in(file)} | {"steps"}
-    assert {f"{name}_{place}" for name in declared for place in ("shared", "global")} <= gpu.entries
+    assert {f"{name}_{place}" for name in declared for place in ("shared", "global")} - gpu.entries == set()
 
 
 def test_the_order_of_the_lanes_does_not_matter(gpu):

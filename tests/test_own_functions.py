@@ -81,3 +81,35 @@ def test_the_command_runs_resumes_and_notices_a_changed_function(command, tmp_pa
     assert "rhc" in grown.text.split(".")[0] and grown.summary == command(line, "repeats=30", to="b").summary
     (tmp_path / "own_problem.py").write_text(text.replace("2,", "3,"))
     assert command(line, "repeats=30", to="a").status == 1
+
+
+@pytest.mark.parametrize("job", [gw.compare, gw.characterize])
+def test_an_infeasible_run_costs_every_algorithm_the_same(job):
+    pool = gw.Pool.from_source("if (x.ones() > 6) return -INFINITY; y = x.ones();", 24, maximize=True)
+    summary = job([RHC(), Random()], pool, repeats=200, budget=100).summary
+    random, rhc = summary["problems"][0]["algorithms"]
+    assert random["infeasible"] < rhc["infeasible"] and summary["regret_pairs"][0]["better"] == "random"
+
+
+DATA = {"factor": 1}
+
+
+def scaled_ones(x):
+    return DATA["factor"] * int(x.sum())
+
+
+def test_a_folder_notices_that_a_functions_data_have_changed(tmp_path, monkeypatch):
+    def run():
+        gw.characterize(RHC(), gw.Pool.from_function(scaled_ones, 9), budget=50, folder=tmp_path, figures=False)
+
+    run(), run()
+    monkeypatch.setitem(DATA, "factor", 100)
+    with pytest.raises(gw.InputError, match="different experiment"):
+        run()
+
+
+def test_terms_are_refused_before_any_run(tmp_path):
+    for problem in ({"problem": gw.Pool.from_source("y = x[0];", 4)}, {"suite": "linkage"}):
+        with pytest.raises(gw.InputError, match="terms"):
+            gw.compare(RHC(), **problem, folder=tmp_path / "a", export="terms")
+    assert not (tmp_path / "a").exists()

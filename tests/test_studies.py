@@ -9,7 +9,7 @@ import pytest
 from helpers import CASES
 
 import gpu_walsh as gw
-from gpu_walsh.algorithms import DSMGA2, P3, RHC, TGA, VGA, FastGA, OnePlusOne, Random
+from gpu_walsh.algorithms import DSMGA2, P3, RHC, TGA, UMDA, VGA, FastGA, OnePlusOne, Random
 from gpu_walsh.problems import NK, Jump, LeadingOnes, OneMax, Trap
 
 
@@ -173,3 +173,23 @@ def test_a_race_on_easy_problems_goes_by_evaluations_and_deals_out_a_fixed_set()
 def test_bad_input_is_named(call, message):
     with pytest.raises(gw.InputError, match=message):
         call()
+
+
+def test_a_grown_scaling_folder_keeps_its_algorithms_apart(tmp_path):
+    for algorithm, sizes in ((FastGA(), [10, 20]), (VGA(), [40, 80]), (RHC(), [20, 40])):
+        last = gw.scale(algorithm, OneMax(), sizes=sizes, functions=10, folder=tmp_path, figures=False)
+    assert gw.analyze(tmp_path).summary["scaling"] == last.summary["scaling"]
+
+
+def test_with_no_known_optimum_searches_and_sequences_still_see_speed_and_value():
+    pool = gw.Pool.from_source("y = x.ones();", 30, maximize=True)
+    assert gw.compare([RHC(), VGA()], pool, functions="auto", budget=5000).summary["sequential"][0]["better"] == "rhc"
+    pool = gw.Pool.from_source("y = x.ones();", 400, maximize=True)
+    for seed in range(4):
+        found = gw.characterize(UMDA(population="auto"), pool, budget=2000, seed=seed).summary["parameters"]
+        assert 25 <= found[0]["parameters"]["population"] <= 64
+
+
+def test_a_wrapped_algorithms_tuned_config_runs(command):
+    command("experiment=tune problem=nk algorithms=[restarts] space={after:[10,1000]} settings=4 functions=9", to="a")
+    assert command("--config-dir a/tuned algorithms=[restarts_tuned] functions=3").status == 0

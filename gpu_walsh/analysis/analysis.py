@@ -54,12 +54,13 @@ def examine(study: Study, questions: Questions, method: Method | None = None) ->
     for evaluations in questions.checkpoints:
         scores = Scores(Scale(study), evaluations)
         checkpoints.append(scores.checkpoint())
-        characterization += characterize(scores) if study.instances.alike else []
+        characterization.append(characterize(scores))
     if checkpoints:  # The last one is the main question.
         last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]), gate=gate)
         checkpoints = [each.judged(duels) for each, duels in zip(checkpoints, [*earlier, last], strict=True)]
+    whole = [entry for entries in characterization for entry in entries] if all(characterization) else []
     comparison = compare(study, questions.use_cases, gate) if questions.use_cases else None
-    return Findings(study, questions, describe(study), checkpoints, characterization, comparison, settled, method)
+    return Findings(study, questions, describe(study), checkpoints, whole, comparison, settled, method)
 
 
 def overview(kind: str, problems: list[Findings], race: Race | None = None) -> Analysis:

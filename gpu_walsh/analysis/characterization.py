@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gpu_walsh import stats
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.questions import generations_of
@@ -18,8 +20,13 @@ class Characterized:
 
 
 def characterize(scores: Scores) -> list[Characterized]:
-    """The paper runs once on each function, so further repeats serve the verdict alone."""
+    """The paper runs once on each function, so further repeats serve the verdict alone.
+
+    Its means have no meaning over unlike functions or infeasible runs.
+    """
     study, results = scores.study, []
+    if not study.instances.alike or not all(np.isfinite(own).all() for own in scores.values.values()):
+        return []
     for label in study.labels:
         first_repeats = scores.values[label][study.traces[label].first_on_instance]
         results.append(stats.characterize(first_repeats, maximize=bool(study.maximize)))

@@ -60,9 +60,9 @@ class Curves:
     def convergence(self, runs: Runs) -> Convergence:
         study, times, points = self._study, self._times, []
         horizon = runs.spent[study.tables[runs.label].cut_off].min(initial=times[-1])
-        start, end, on_repeats = self._start[runs.instance], self._end[runs.instance], rests_on_repeats(study)
+        on_repeats = rests_on_repeats(study)
         for time in times[(times >= runs.first[0].max()) & (times <= horizon)].tolist():
-            left = gaps(runs.best_at(time), end, start)
+            left = gaps(study, runs.best_at(time), runs.instance, self._end, self._start)
             units = left if on_repeats else instance_means(runs.instance, left, len(study.instances))
             points.append(Point(time, stats.mean_estimate(units[~np.isnan(units)], bounds=(0, 1))))
         return Convergence(runs.label, points)

@@ -52,16 +52,23 @@ class Scale:
         return mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, starting_values(self.study))
 
     def regret(self, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
-        return gaps(values, self.zero[instance], self.one[instance])
+        return gaps(self.study, values, instance, self.zero, self.one)
 
 
-def gaps(values: np.ndarray, zero: np.ndarray, one: np.ndarray) -> np.ndarray:
-    """A run that has no feasible value counts as the worst of the others, and as 1 at least."""
-    known = np.isfinite(values) & np.isfinite(zero) & np.isfinite(one)
+def gaps(study: Study, values: np.ndarray, instance: np.ndarray, zero: np.ndarray, one: np.ndarray) -> np.ndarray:
+    """`zero` and `one` are by instance. A run that has no feasible value counts as the worst feasible value that any
+    algorithm has met, and as 1 at least."""
+
+    def known_gaps(own: np.ndarray, where: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        known = np.isfinite(own) & np.isfinite(zero[where]) & np.isfinite(one[where])
+        return known, stats.normalised_regret(own[known], zero[where[known]], one[where[known]])
+
+    known, found = known_gaps(values, instance)
     if known.all():
-        return stats.normalised_regret(values, zero, one)
-    found = stats.normalised_regret(values[known], zero[known], one[known])
-    filled = np.full(len(values), found.max(initial=1.0))
+        return found
+    met = [(runs.value, np.repeat(runs.instance, np.diff(runs.start))) for runs in study.traces.values()]
+    met += [(table.best, table.instance) for table in study.rows.values()]
+    filled = np.full(len(values), max(known_gaps(*each)[1].max(initial=1.0) for each in met))
     filled[known] = found
     return filled
 

@@ -28,17 +28,19 @@ class Scaling:
 
 
 def fit_scaling(sizes: Sequence[int], comparisons: Sequence[Comparison], searched: Sequence[str]) -> list[Scaling]:
-    found = []
-    for efforts in zip(*(each.efforts for each in comparisons), strict=True):
+    """Of the algorithms that ran at every size."""
+    found, by_size = [], [{effort.algorithm: effort for effort in each.efforts} for each in comparisons]
+    for label in sorted(set.intersection(*map(set, by_size))):
+        efforts = [each[label] for each in by_size]
         points = [
             AtSize(n, e.figures.runs, e.figures.solved, e.figures.ert) for n, e in zip(sizes, efforts, strict=True)
         ]
         costs = [point.ert for point in points if point.ert]
-        beyond = {"least_error": _SEARCH_ERROR} if efforts[0].algorithm in searched else {}
+        beyond = {"least_error": _SEARCH_ERROR} if label in searched else {}
         law = stats.power_law(sizes, costs, **beyond) if len(costs) == len(points) else None
         found.append(
             Scaling(
-                efforts[0].algorithm,
+                label,
                 law.exponent if law else None,
                 law.factor if law else None,
                 law.fits if law else None,

@@ -32,7 +32,8 @@ def _scores(study: Study, a: str, b: str, questions: Questions) -> np.ndarray:
     _, own, other = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
     ours, theirs = study.sign * first.best[own], study.sign * second.best[other]
     lead = (ours < theirs).astype(int) - (ours > theirs)
-    if questions.use_cases:  # The first to the target wins. Values decide only where neither got there.
+    if questions.use_cases:  # The first to the target wins. Where neither got there, the first to the better value.
+        lead = np.where(lead, lead, np.sign(second.last_improvement[other] - first.last_improvement[own]))
         aimed = (study.instances.source != Source.BEST_FOUND) | (study.target is not None)
         ours, theirs = (
             np.where(t.solved & aimed[t.instance], t.evaluations, np.inf) for t in map(study.tables.__getitem__, (a, b))

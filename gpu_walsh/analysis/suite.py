@@ -109,7 +109,7 @@ def rank_suite(studies: Sequence[Study], budgets: Sequence[int | None]) -> Suite
         units.append({})
         for label in labels:
             hits = _hits(study, label)
-            areas = 1 - np.log(np.minimum(hits, limit)).mean(axis=1) / np.log(limit)
+            areas = np.log(limit / np.minimum(hits, limit)).mean(axis=1) / np.log(limit)
             units[-1][label] = units_of(study, areas, study.tables[label].instance)
             ecdf[label] += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, limit), "right") / hits.size
     aocc = np.array([[own[label][1].mean() for label in labels] for own in units])

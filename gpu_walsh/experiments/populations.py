@@ -31,10 +31,13 @@ def _best_size(label: str, algorithm: Any, trials: Trials) -> int:
     def try_size(size: float) -> None:
         if (size := round(size)) not in merits and least <= size <= most:
             own = {label: with_parameters(algorithm, population=size)}
-            solved, spent, regret = trials.scores("population", own, _FIRST_RUNS)[0]
-            if solved >= _PROMISING or not solved:  # With no success, regret must tell the sizes apart.
-                solved, spent, regret = trials.scores("population", own, _RUNS if solved else 2 * _FIRST_RUNS)[0]
-            merits[size] = (-1, spent / solved) if solved >= _RELIABLE else (-solved, regret)
+            (found,) = trials.scores("population", own, _FIRST_RUNS)
+            if found.solved >= _PROMISING or not found.solved:  # With no success, values must tell the sizes apart.
+                (found,) = trials.scores("population", own, _RUNS if found.solved else 2 * _FIRST_RUNS)
+            reliable = found.solved >= _RELIABLE
+            merits[size] = (
+                (-1, found.spent / found.solved) if reliable else (-found.solved, found.infeasible, found.loss)
+            )
 
     least = max(_SMALLEST, getattr(algorithm, "elite", None) or 0)
     most = max(least, min(MAX_POPULATION, trials.like.budget // 2))

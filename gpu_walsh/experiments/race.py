@@ -11,6 +11,7 @@ from gpu_walsh.experiments.identity import parameters_of
 from gpu_walsh.experiments.populations import with_parameters
 from gpu_walsh.experiments.space import Axis
 from gpu_walsh.experiments.trials import Trials
+from gpu_walsh.study.arena import Json
 
 _FIRST_RUNS = 6
 _CUT = 3  # Each round keeps a third of the settings, and gives them three times the runs.
@@ -48,12 +49,21 @@ def _halve(
     totals, rounds = np.zeros(len(settings)), list[np.ndarray]()
     while not rounds or len(settings) > left:
         labelled = {str(number): each.algorithm for number, each in enumerate(settings)}
-        _, spent, regret = trials.scores(f"{name} {len(rounds)}", labelled, runs).T
+        spent, regret = np.array(
+            [(s.spent, s.regret) for s in trials.scores(f"{name} {len(rounds)}", labelled, runs)]
+        ).T
         rounds.append(regret)
         totals += runs * (regret + _TIE_BREAK * spent / trials.like.budget)
         kept = np.argsort(totals, kind="stable")[: max(left, len(settings) // _CUT)]
         settings, totals, runs = [settings[place] for place in kept], totals[kept], _CUT * runs
     return settings, rounds[0]
+
+
+def _config(algorithm: Any) -> dict[str, Json]:
+    kind, parameters = type(algorithm), parameters_of(algorithm)
+    home = "gpu_walsh.algorithms" if kind.__module__.startswith("gpu_walsh.") else kind.__module__
+    wrapped = {key: _config(inner) for key in parameters if hasattr(inner := getattr(algorithm, key, None), "step")}
+    return {"_target_": f"{home}.{kind.__qualname__}", **parameters, **wrapped}
 
 
 def race(label: str, space: dict[str, Axis], count: int, trials: Trials, new_instances: bool) -> tuple[Race, Any]:
@@ -73,13 +83,11 @@ def race(label: str, space: dict[str, Axis], count: int, trials: Trials, new_ins
     finalists = list({repr(each.values): each for each in (*near, *elites, default)}.values())
     (winner,), _ = _halve("near", finalists, _CUT * _FIRST_RUNS, 1, trials)
 
-    kind = type(algorithm)
-    home = "gpu_walsh.algorithms" if kind.__module__.startswith("gpu_walsh.") else kind.__module__
     found = Race(
         algorithm=label,
         parameters={name: parameters_of(winner.algorithm).get(name) for name in space},
         default_parameters={name: parameters_of(algorithm).get(name) for name in space},
-        config={"_target_": f"{home}.{kind.__qualname__}", **parameters_of(winner.algorithm)},
+        config=_config(winner.algorithm),
         settings=len({repr(each.values) for each in wide + near}),
         new_instances=new_instances,
         logarithmic=[name for name, axis in space.items() if axis.kind == "log"],

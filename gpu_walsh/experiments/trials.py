@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpu_walsh import hashing
-from gpu_walsh.analysis.regret import Scale
+from gpu_walsh.analysis.regret import Basis, Scale
 from gpu_walsh.experiments.experiment import COMPARE, Experiment, Machine
 from gpu_walsh.problems.problem import available
 from gpu_walsh.store.memo import Memo
@@ -20,6 +20,18 @@ def seed_for(seed: int, purpose: str) -> int:
     return int(hashing.root_key(seed, purpose)[0] >> np.uint64(12))
 
 
+class Score(NamedTuple):
+    """Shares and means over one algorithm's runs."""
+
+    solved: float
+    spent: float
+    regret: float
+    """Its scale can depend on the other algorithms of the same trial."""
+    infeasible: float
+    loss: float
+    """It can be compared between trials on the same instances."""
+
+
 @dataclass(frozen=True)
 class Trials:
     """Like an experiment's runs, but from a seed of their own."""
@@ -28,8 +40,7 @@ class Trials:
     machine: Machine
     memo: Memo
 
-    def scores(self, purpose: str, algorithms: Mapping[str, Any], runs: int) -> np.ndarray:
-        """[algorithms, 3]: the share solved, the mean evaluations and the mean regret."""
+    def scores(self, purpose: str, algorithms: Mapping[str, Any], runs: int) -> list[Score]:
         count = min(runs, available(self.like.problem) or runs)
         experiment = replace(
             self.like,
@@ -43,13 +54,22 @@ class Trials:
         def find() -> list[float]:
             study = experiment.run(Store(), self.machine).settled()
             scale = Scale(study)
-            return [figure for label in algorithms for figure in _figures(study, scale, label)]
+            return [figure for label in algorithms for figure in _score(study, scale, label)]
 
         question = [asdict(experiment.key), list(experiment.identities.items()), runs]
-        return np.reshape(self.memo.recall(question, find), (-1, 3))  # type: ignore[arg-type]
+        found = self.memo.recall(question, find)  # type: ignore[arg-type]
+        return [Score(*row) for row in np.reshape(found, (len(algorithms), -1)).tolist()]
 
 
-def _figures(study: Study, scale: Scale, label: str) -> tuple[float, float, float]:
+def _score(study: Study, scale: Scale, label: str) -> Score:
     table = study.tables[label]
-    solved = table.solved.mean() if study.target_known else 0
-    return float(solved), float(table.evaluations.mean()), float(scale.regret(table.best, table.instance).mean())
+    feasible = np.isfinite(table.best)
+    regret = float(scale.regret(table.best, table.instance).mean())
+    cost = float(study.sign * table.best[feasible].sum() / max(feasible.sum(), 1))
+    return Score(
+        solved=float(table.solved.mean()) if study.target_known else 0.0,
+        spent=float(table.evaluations.mean()),
+        regret=regret,
+        infeasible=float(1 - feasible.mean()),
+        loss=cost if scale.basis is Basis.BEST_FOUND else regret,
+    )

@@ -37,6 +37,8 @@ def _write_terms(experiment: Experiment, folder: Path) -> None:
 def carry_out(plan: Plan, place: Workplace) -> Report:
     experiment = plan.experiment
     place = place.suited_to([experiment])
+    if "terms" in place.outputs.exports and experiment.problem.pool(1, experiment.seed, 0).formula:
+        raise InputError("This function is given as code, and has no list of terms. Leave terms out of export.")
     with place.held():
         with place.machine(0 if plan.request.grown else experiment.size) as machine:
             findings = findings_of(plan, place, machine)

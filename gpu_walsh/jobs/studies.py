@@ -1,6 +1,7 @@
 """Studies that are several experiments: a suite, a scaling study and a race."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -72,10 +73,16 @@ def _report(
     return report
 
 
+def _folder(place: Workplace, kind: str) -> AbstractContextManager[StudyFolder | None]:
+    if "terms" in place.outputs.exports:
+        raise InputError("export=terms is for an experiment on one problem. Leave it out.")
+    return study_folder(place.folder, kind)
+
+
 def _run(kind: str, plans: Mapping[str, Plan], place: Workplace, seed: int) -> Report:
     experiments = [each.experiment for each in plans.values()]
     place = place.suited_to(experiments)
-    with study_folder(place.folder, kind) as folder:
+    with _folder(place, kind) as folder:
         with place.machine(sum(each.size for each in experiments)) as machine:
             findings = _findings(plans, place, folder, machine)
         return _report(kind, overview(kind, findings), plans, place, folder, seed)
@@ -134,7 +141,7 @@ def run_tune(
     test = plan(CHARACTERIZE, {DEFAULT: algorithm}, unseen, **keys, usual_functions=_HELD_OUT)
     new_instances = unseen is not training or available(unseen) is None
     place = place.suited_to([replace(test.experiment, instances=range(1), repeats=range(_FUNCTIONS))])
-    with study_folder(place.folder, TUNE) as folder:
+    with _folder(place, TUNE) as folder:
         memo = Memo(place.folder)
         memo.keep()
         with place.machine(0) as machine:

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from gpu_walsh import hashing
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
 from gpu_walsh.problems.arrays import Formula, Kind, PoolArrays
 
+_PROBES = 8
 _USERS_SOURCE = """#include "user.cuh"
 namespace user {{
 INLINE double function(Checked x, const int n) {{
@@ -80,6 +82,18 @@ def _takes_many(function: Callable[[np.ndarray], Any], bits: int) -> bool:
         apart = [np.asarray(function(string), float).item() for string in strings]
         return bool(np.allclose(apart, together.ravel(), rtol=1e-12, atol=0, equal_nan=True))
     return True
+
+
+def probe(formula: Formula) -> list[float] | None:
+    """A Python function's values on a few strings, which show a change in data that it reads. None if it is noisy."""
+    assert formula.function
+    strings = hashing.below(hashing.draw(hashing.root_key(0, "probe"), np.arange(_PROBES * formula.bits)), 2)
+    calls = [strings.reshape(_PROBES, -1)] if formula.vectorized else strings.reshape(_PROBES, -1)
+    try:
+        once, again = (np.array([formula.function(each.copy()) for each in calls], float).ravel() for _ in range(2))
+    except Exception:  # The runs will report it.
+        return None
+    return once.tolist() if np.array_equal(once, again) else None
 
 
 class _IohProblem:

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from gpu_walsh.errors import InputError
+from gpu_walsh.problems.formulas import probe
 from gpu_walsh.problems.pool import Pool
 
 _CONTENTS = (
@@ -50,7 +51,9 @@ class Fixed:
 
     def described(self) -> dict[str, object]:
         formula = self.whole.formula
-        code = {"code": formula.source or formula.function} if formula else {}
+        code: dict[str, object] = {"code": formula.source or formula.function} if formula else {}
+        if formula and formula.function:
+            code["values"] = probe(formula)
         return {"contents": contents_digest(self.whole), **code}
 
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:

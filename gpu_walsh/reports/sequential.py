@@ -33,6 +33,8 @@ def verdict(findings: Findings) -> Iterator[Block]:
     }
     claims = [f"{claim} {listing(names)}" for claim, names in groups.items() if names]
     goal = "reaching the target first" if findings.comparison else "the best value"
+    if findings.comparison and not findings.description.target_known:
+        goal = "reaching the better value first"
     budget = f" within {plural(findings.method.budget, 'evaluation')}" if findings.method else ""
     where = f"On {findings.study.title}, by {goal}{budget}"
     yield Paragraph(f"{where}, {leader} {'; it '.join(claims)}.", "verdict")

@@ -87,24 +87,23 @@ def _scaling(scaling: list[Scaling], largest: Findings) -> Iterator[Block]:
         rows.append(["Exponent", *(with_interval(each.exponent, ".2f") for each in own)])
         yield Table("ERT at each size", ["Bits", *(each.algorithm for each in own)], rows)
     yield Paragraph(
-        "Intervals are 95%. ERT counts the evaluations of unsolved runs too; 28/30 is the runs solved.", "note"
+        "Intervals are 95%. ERT counts the evaluations of unsolved runs too. A fraction is the runs solved.", "note"
     )
 
 
 def _parameters(problems: list[Findings]) -> Iterator[Block]:
     """A population that was searched for has a value for each problem."""
     methods = [each.method for each in problems if each.method]
-    for method in methods[:1]:
-        texts = []
-        for place, own in enumerate(method.algorithms):
-            values = {
-                key: [value_text(each.algorithms[place].parameters.get(key)) for each in methods]
-                for key in own.parameters
-            }
-            shown = (f"{key}={each[0] if len(set(each)) == 1 else '/'.join(each)}" for key, each in values.items())
-            texts += [" ".join([own.algorithm, *shown])] if values else []
-        if texts:
-            yield Paragraph(f"Parameters: {'; '.join(texts)}.", "note")
+    values: dict[str, dict[str, list[str]]] = {}
+    for own in (own for method in methods for own in method.algorithms):
+        for key, value in own.parameters.items():
+            values.setdefault(own.algorithm, {}).setdefault(key, []).append(value_text(value))
+    texts = [
+        " ".join([label, *(f"{key}={each[0] if len(set(each)) == 1 else '/'.join(each)}" for key, each in own.items())])
+        for label, own in sorted(values.items())
+    ]
+    if texts:
+        yield Paragraph(f"Parameters: {'; '.join(texts)}.", "note")
 
 
 def tuned_name(race: Race) -> str:
@@ -124,6 +123,7 @@ def _tuning(tuning: Tuning, held_out: Findings) -> Iterator[Block]:
         yield Paragraph(
             f"Of {race.settings} settings of {race.algorithm}, the race kept the defaults ({setting}).", "verdict"
         )
+        return
     else:
         evidence = figures if duel.usually_better else f"{figures}, {p_clause(duel.adjusted_p_value)}"
         yield Paragraph(f"On {unseen}, {race.algorithm} with {setting} {claim} its defaults ({evidence}).", "verdict")
