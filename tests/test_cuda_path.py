@@ -53,7 +53,7 @@ def test_the_simulator_reports_a_missing_barrier(gpu, monkeypatch):
 
 def test_a_run_of_vga_takes_few_launches_and_instructions(gpu):
     runs = gw.run(VGA(), gw.random_pool(4), 7550, device="cuda", target=None)
-    assert gpu.launches <= 30 and gpu.reads < 60 and gpu.instructions / runs.spent.sum() < 30
+    assert gpu.launches <= 30 and gpu.reads < 60 and gpu.instructions / runs.spent.sum() < 27
 
 
 def test_blocks_fill_the_device():
@@ -129,3 +129,8 @@ def test_the_check_for_real_gpus_prints_its_counts():
     script = Path(__file__).resolve().parents[1] / "scripts" / "gpu_check"
     printed = subprocess.check_output([sys.executable, script, "--simulate", "--only", "vga"], text=True)
     assert " passed, 0 failed" in printed and "Launches" in printed
+
+
+def test_the_main_job_gives_the_cpus_summary(command, gpu):
+    on_gpu = command("functions=4 device=cuda", to="a")
+    assert on_gpu.status == 0 and on_gpu.summary == command("functions=4 device=cpu", to="b").summary

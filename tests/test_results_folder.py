@@ -103,7 +103,7 @@ def test_jobs_that_start_together_on_an_empty_cache(tmp_path):
     ]
     assert [finish(process)[0] for process in processes] == [0] * 8
     assert len({path.read_text() for path in tmp_path.glob("outputs/*/summary.json")}) == 1
-    assert len(list(tmp_path.glob("outputs/*"))) == 8 and len(list(tmp_path.glob("cache/*"))) == 4
+    assert len(list(tmp_path.glob("outputs/*"))) == 8 and len(list(tmp_path.glob("cache/*"))) == 5
 
 
 def test_stored_results_never_run_code_and_name_their_format(command):

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
@@ -69,6 +70,9 @@ class Device(ABC):
 
     @abstractmethod
     def _call(self, launch: Launch) -> None: ...
+
+    def expect(self, files: Iterable[str]) -> None:  # noqa: B027
+        """A hint that these kernel files will soon be needed."""
 
     def spread(self, launch: Launch, threads: int) -> None:
         """Make a launch whose runs write to nothing in common, with up to so many threads."""

@@ -5,7 +5,7 @@ import os
 import struct
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -18,7 +18,7 @@ from gpu_walsh.devices.launch import ALIGNMENT, STREAMS_PER_STEP, Launch, Progra
 from gpu_walsh.devices.sources import source
 
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-_OFTEN_NEEDED = ("survive", "vary", "select", "climb")
+_MOST_COMPILERS = 1  # Beside the threads that compile what they need. More only crowd one another.
 
 
 def available_cores() -> int:
@@ -36,17 +36,14 @@ def _library(file: str) -> ctypes.CDLL:
     )
 
 
+def _load(file: str) -> ctypes.CDLL:
+    with _building[file]:
+        return _library(file)
+
+
 @cache
 def symbol(file: str, name: str) -> ctypes.c_void_p:
-    """A thread that would wait for another to compile a file compiles one that is likely to be next."""
-    for other in _OFTEN_NEEDED:
-        if _building[file].locked() and _building[other].acquire(blocking=False):
-            try:
-                _library(other)
-            finally:
-                _building[other].release()
-    with _building[file]:
-        return ctypes.cast(_library(file)[name], ctypes.c_void_p)
+    return ctypes.cast(_load(file)[name], ctypes.c_void_p)
 
 
 @cache
@@ -101,8 +98,15 @@ class CpuDevice(Device):
     def memory_limit(self) -> int:
         return 2**29
 
+    def expect(self, files: Iterable[str]) -> None:
+        """A compiler is a process of its own, so these are compiled beside whatever the caller does next."""
+        for file in dict.fromkeys(files):
+            if file not in _building:
+                _helpers(os.getpid(), _MOST_COMPILERS).submit(_load, file)
+
     def replayer(self, program: Program) -> Replay:
         """Runs take their steps one run after another, so all use one frame, which stays in the L1 cache."""
+        self.expect(launch.file for launch in reversed(program.even))
         frame = _aligned(max(program.frame_bytes, 1))
 
         def replay(stream: int, steps: int) -> Iterator[None]:

@@ -5,8 +5,7 @@ random stream, and then in the order that `Device.bind` lists them each bundle, 
 run's slice to the next, the integers and the scratch offsets.
 """
 
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gpu_walsh.devices.launch import STREAMS_PER_STEP, Launch, Program
@@ -66,8 +65,10 @@ def _names(signature: Signature) -> list[str]:
     return [name for p in signature.bundles for name in _names(bundle_named(p.ctype))] + own
 
 
-def _arguments(signature: Signature, slots: Iterator[_Slot], stream: str = "a3") -> str:
-    """The C++ expressions for a kernel's or a bundle's parameters."""
+def _arguments(
+    signature: Signature, slots: Iterator[_Slot], stream: str = "a3", once: Callable[[str], str] = str
+) -> str:
+    """The C++ expressions for a kernel's or a bundle's parameters. `once` is given the reads of unchanging numbers."""
     values = {p.name: f"{p.ctype}{{{_arguments(bundle_named(p.ctype), slots)}}}" for p in signature.bundles}
     in_bundles = sum(len(_names(bundle_named(p.ctype))) for p in signature.bundles)
     slot = {name: next(slots) for name in _names(signature)[in_bundles:]} | {"stream": _Slot(stream)}
@@ -79,14 +80,17 @@ def _arguments(signature: Signature, slots: Iterator[_Slot], stream: str = "a3")
             if p in signature.sliced and not slot[p.name].in_frame:
                 address += f" + run * {slot[f'{p.name} stride'].code}"
             values[p.name] = f"({p.ctype}*)({address})" if p.pointer else f"*({p.ctype}*)({address})"
+            if not (p.pointer or slot[p.name].in_frame):
+                values[p.name] = once(values[p.name])
         elif p.name in slot:
             values[p.name] = f"({p.ctype}){slot[p.name].code}"
     return ", ".join(values[p.name] for p in signature.parameters)
 
 
-def _calls(file: str) -> Iterator[tuple[str, str, range]]:
+def _calls(file: str, memos: bool = True) -> Iterator[tuple[str, str, range]]:
     for name, signature in kernels_in(file).items():
-        slots = (_Slot(f"a{number}") for number in count(4))
+        unused = () if memos else ("memo_size",)
+        slots = (_Slot("0" if own in unused else f"a{number}") for number, own in enumerate(_names(signature), 4))
         yield name, f"{name}({_arguments(signature, slots)})", range(4 + len(_names(signature)))
 
 
@@ -103,7 +107,8 @@ def _cuda_entry(name: str, place: str, call: str, slots: range) -> str:
 
 
 def cuda_source(file: str, place: str) -> str:
-    return source(file) + _SHARED_MEMORY + "".join(_cuda_entry(name, place, *rest) for name, *rest in _calls(file))  # type: ignore[arg-type]
+    entries = _calls(file, memos=False)  # Only a fused step has any, and their code would cost these many registers.
+    return source(file) + _SHARED_MEMORY + "".join(_cuda_entry(name, place, *rest) for name, *rest in entries)  # type: ignore[arg-type]
 
 
 class StepKernel:
@@ -116,7 +121,9 @@ class StepKernel:
         self.values: list[int] = []
         """The arguments that follow the usual four and the number of steps."""
         self._bundles: dict[tuple[int, ...], list[_Slot]] = {}
-        fetch, keep = [], []
+        self._reads: list[str] = []
+        calls = ";\n        barrier();\n        ".join(map(self._call, program.even, program.odd))
+        fetch, keep = list(self._reads), []
         for part in program.state:
             own = f"(char*){self._argument(part.address)} + run * {self._argument(part.size)}"
             framed, size = f"frame + (int){self._argument(part.offset)}", self._argument(part.size)
@@ -131,7 +138,7 @@ class StepKernel:
             streams=STREAMS_PER_STEP,
             fetch="\n    ".join(fetch),
             keep="\n    ".join(keep),
-            calls=";\n        barrier();\n        ".join(map(self._call, program.even, program.odd)),
+            calls=calls,
         )
         files = define(
             "step", "".join(f'#include "{launch.file}.cu"\n' for launch in program.even) + '#include "pack.cuh"\n'
@@ -141,6 +148,11 @@ class StepKernel:
     def _argument(self, value: int) -> str:
         self.values.append(value)
         return f"a{4 + len(self.values)}"
+
+    def _once(self, read: str) -> str:
+        """Read before the loop, so that the compiler can also work out there what follows from it."""
+        self._reads.append(f"const auto fixed{len(self._reads)} = {read};")
+        return f"fixed{len(self._reads) - 1}"
 
     def _slot(self, name: str, even: int, odd: int, in_frame: bool = False) -> _Slot:
         if name in _SHAPES_OF_CODE and even <= 2:
@@ -162,4 +174,4 @@ class StepKernel:
         for place in range(len(slots), len(names)):
             arguments = names[place], even.values[place], odd.values[place], place in even.in_frame
             slots.append(_Slot("0") if names[place] in unused else self._slot(*arguments))
-        return f"{even.name}({_arguments(signature, iter(slots), f'(a3 + {even.stream})')})"
+        return f"{even.name}({_arguments(signature, iter(slots), f'(a3 + {even.stream})', self._once)})"

@@ -20,6 +20,10 @@ _lock = threading.Lock()
 _residents: "WeakKeyDictionary[PoolArrays, dict[Device, Resident]]" = WeakKeyDictionary()
 
 
+def evaluator_of(pool: PoolArrays) -> str:
+    return "evaluate" if pool.factor_start[-1] else "evaluate_dense"
+
+
 class Resident:
     def __init__(self, pool: PoolArrays, device: Device) -> None:
         self._device, xp = device, device.xp
@@ -38,7 +42,7 @@ class Resident:
             ) from None
         address, context = (self.formula.address, self.formula.context) if self.formula else (0, 0)
         self.problem = device.bundle("Problem", **arrays, formula=address, context=context)
-        self.evaluator = self.file("evaluate" if pool.factor_start[-1] else "evaluate_dense")
+        self.evaluator = self.file(evaluator_of(pool))
         self.one_word = pool.masks.shape[1] == 1 and not pool.factor_start[-1]
         self.functions, self.scale = xp.asarray(np.arange(len(pool))), xp.asarray(pool.scale)
 

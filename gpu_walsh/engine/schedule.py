@@ -14,6 +14,7 @@ from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import Algorithm, is_fused
 from gpu_walsh.engine.black_box import BlackBox, drive_black_box
 from gpu_walsh.engine.driver import drive
+from gpu_walsh.engine.resident import evaluator_of
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
 from gpu_walsh.study.runs import Runs
@@ -98,6 +99,7 @@ def run_batches(
     tasks: Sequence[Task], setting: Setting, size: int | None = None, progress: Progress | None = None
 ) -> Generator[Runs, None, None]:
     """Each batch's runs, as it finishes. A batch that runs out of memory is halved and started again."""
+    setting.device.expect([evaluator_of(setting.pool), "sample", "survive"])
     stop, small_batch = _Stop(), threading.Lock()
     ceilings: dict[str, int] = {}
 

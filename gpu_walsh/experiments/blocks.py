@@ -16,7 +16,7 @@ from gpu_walsh.problems.problem import Problem
 from gpu_walsh.study import Instances, Source
 
 _SAMPLE, _PYTHON_SAMPLE = 4096, 128
-_BLOCK_NUMBERS = 2**23
+_BLOCK_NUMBERS = 2**22
 _BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the memory is left to others.
 
 

@@ -24,6 +24,7 @@ from gpu_walsh.study.snapshot import Snapshot
 from gpu_walsh.study.study import refuse_impossible_target
 
 CHARACTERIZE, COMPARE = "characterize", "compare"
+_USUAL_FILES = ("sample", "survive", "vary", "select", "climb")
 _LEAST_MEMORY = 16 * 2**30
 _BYTES_PER_RECORD = 68  # At the peak, with the copies that joining and analysis make, and room to spare.
 _LEAST_RECORDS = 12  # What a run on Kuri-Morales's pool comes to.
@@ -110,6 +111,8 @@ class Experiment:
         numbers, described = np.arange(self.instances.start, self.instances.stop), [known] if known else []
         needed = np.any([each.any(axis=1) for each in missing.values()], axis=0)
         needed |= ~np.isin(numbers, known.number if known else [])
+        if needed.any():
+            machine.device.expect(_USUAL_FILES if len(self.algorithms) > 2 else _USUAL_FILES[:2])
         ranges = ranges_covering(self.problem, numbers[needed], -(-machine.device.least_batch // len(self.repeats)))
         for block in blocks(self.problem, self.seed, self.target, ranges):
             self._check(block, first=not described)
