@@ -193,3 +193,10 @@ def test_with_no_known_optimum_searches_and_sequences_still_see_speed_and_value(
 def test_a_wrapped_algorithms_tuned_config_runs(command):
     command("experiment=tune problem=nk algorithms=[restarts] space={after:[10,1000]} settings=4 functions=9", to="a")
     assert command("--config-dir a/tuned algorithms=[restarts_tuned] functions=3").status == 0
+
+
+@pytest.mark.parametrize("text", ["", "5", "- a", "a: ${x", "a: {problem: nk, bitz: 3}", "a: {problem: kn}", "a: ["])
+def test_a_bad_suite_file_is_named(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(gw.InputError, match=r"mine\.yaml"):
+        gw.compare(RHC(), suite=tmp_path / "mine.yaml")

@@ -23,7 +23,7 @@ from gpu_walsh.store.lock import holding
 from gpu_walsh.store.manifest import FORMAT, MANIFEST, MANIFESTS, STUDY_MANIFEST, SWEEP_MANIFEST, claim
 from gpu_walsh.store.pooling import arenas
 from gpu_walsh.store.stored import Stored, gather
-from gpu_walsh.store.study_folder import StudyFolder
+from gpu_walsh.store.study_folder import StudyFolder, title_of_part
 from gpu_walsh.store.sweep_folder import read_jobs
 from gpu_walsh.study import MAX_ALGORITHMS
 
@@ -61,7 +61,7 @@ def _read_study(path: Path) -> Report:
         if not (folder.part(name) / MANIFEST).exists():
             raise InputError(f"{folder.part(name)} is missing. Repeat the study's command to make it again.")
         (own,) = read_folders([folder.part(name)], Requirements(), None).analysis.problems
-        problems.append(replace(own, study=replace(own.study, title=name)))
+        problems.append(replace(own, study=replace(own.study, title=title_of_part(name))))
     return Report(
         overview(folder.kind, problems, stored["race"] and Race(**stored["race"])), folder.kind, seed=stored["seed"]
     )

@@ -25,7 +25,7 @@ from gpu_walsh.problems.problem import Fixed, Problem, as_problem, available
 from gpu_walsh.reports.publish import publish
 from gpu_walsh.reports.report import Report
 from gpu_walsh.store.memo import Memo
-from gpu_walsh.store.study_folder import StudyFolder, study_folder
+from gpu_walsh.store.study_folder import StudyFolder, study_folder, title_of_part
 
 _FUNCTIONS = 30
 _PBO_BUDGET, _SCALE_BUDGET, _TUNE_BUDGET = 10**5, 10**7, 7550
@@ -54,7 +54,7 @@ def _findings(
     for name, own in plans.items():
         part = replace(place, folder=folder.part(name) if folder else None, describe=lambda _: None)
         with part.held():
-            found.append(findings_of(own, part, machine, name))
+            found.append(findings_of(own, part, machine, title_of_part(name)))
     return found
 
 
@@ -149,7 +149,7 @@ def run_tune(
             like, _ = sized(Trials(like, machine.aside, memo))
             found, winner = race(label, axes, count, Trials(like, machine.aside, memo), new_instances)
             both = replace(test.experiment, algorithms={DEFAULT: like.algorithms[label], TUNED: winner})
-            name = " ".join([title_of(unseen), *(f"{key}={value}" for key, value in found.parameters.items())])
+            name = f"{title_of(unseen)}\n{found.parameters}"  # Each winner has a part of its own.
             plans = {name: Plan(both, replace(test.request, checkpoints=[both.budget]))}
             findings = _findings(plans, place, folder, machine.aside)
         return _report(TUNE, overview(TUNE, findings, found), plans, place, folder, both.seed)

@@ -45,11 +45,14 @@ def _from_file(path: Path) -> dict[str, Any]:
     """Each entry is a name, with `problem: nk` or a `_target_`, and that problem's keys."""
     import yaml
     from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
 
     try:
         with reading(path):
-            listed = OmegaConf.to_container(OmegaConf.create(path.read_text(encoding="utf-8-sig")))
-    except yaml.YAMLError as error:
+            text = path.read_text(encoding="utf-8-sig")
+        # OmegaConf reads 1e4 as a number, as the command does.
+        listed = OmegaConf.to_container(OmegaConf.create(text)) if isinstance(yaml.safe_load(text), dict) else None
+    except (yaml.YAMLError, OmegaConfBaseException) as error:
         raise fault(path, None, f"not valid YAML ({' '.join(str(error).split())[:120]})") from None
     if not isinstance(listed, dict) or not all(isinstance(node, dict) for node in listed.values()):
         raise fault(path, None, "each line must name a problem, as in 'small: {problem: nk, bits: 40}'")

@@ -8,7 +8,7 @@ from pathlib import Path
 from gpu_walsh.formats.atomic import read_json, write_json
 from gpu_walsh.study.arena import Json
 
-MEMO = "searches.json"
+MEMO = ".searches.json"
 
 
 class Memo:

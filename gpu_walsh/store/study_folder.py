@@ -14,6 +14,11 @@ from gpu_walsh.store.lock import holding
 from gpu_walsh.store.manifest import FORMAT, STUDY_MANIFEST, claim, read_description
 
 
+def title_of_part(name: str) -> str:
+    """Further lines of a name only set the part's folder apart."""
+    return name.partition("\n")[0]
+
+
 @dataclass(frozen=True)
 class StudyFolder:
     path: Path

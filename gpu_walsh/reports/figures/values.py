@@ -13,6 +13,7 @@ from gpu_walsh.reports.figures.style import Drawing, Looks
 from gpu_walsh.reports.values import SCALES
 from gpu_walsh.reports.words import unit_for
 
+_WIDE = 6  # Regrets that span this factor get a logarithmic axis.
 _PAPERS = {"worst_case": "Worst case", "mean": "Mean best value, μ", "sigma_of_means": "Deviation of the means, σ"}
 
 
@@ -26,7 +27,8 @@ def _regret(findings: Findings, last: Checkpoint, looks: Looks) -> Drawing:
         axes.plot(times, curves[row.algorithm], **looks[row.algorithm], markevery=slice(0, -1, 2))
         style.with_bars(axes, times[-1:], style.ends([row.regret]), looks[row.algorithm])
     style.logarithmic(axes, "x")
-    if all(((row.regret and row.regret.low) or 0) > 0 for row in last.rows):
+    lowest = style.ends(row.regret for row in last.rows)[1].min()
+    if 0 < _WIDE * lowest < axes.get_ylim()[1]:
         style.logarithmic(axes, "y")
     return Drawing("regret", f"{scale}. The last points have their 95% intervals.", figure)
 
