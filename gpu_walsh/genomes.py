@@ -44,7 +44,7 @@ def widen(genomes: np.ndarray, words: int) -> np.ndarray:
 
 
 def encode(numbers: ArrayLike) -> np.ndarray:
-    """Numbers → 48-bit strings in the first paper's ±23.24 format (sign and magnitude)."""
+    """Numbers → 48-bit strings in Kuri-Morales's ±23.24 format (sign and magnitude)."""
     numbers = np.asarray(numbers, float)
     magnitude = np.rint(np.abs(numbers) * 2**_FRACTION_BITS)
     if not np.all(magnitude < 2**47):

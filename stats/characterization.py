@@ -1,4 +1,4 @@
-"""The first paper's characterization (Kuri-Morales, section 4.1), with intervals."""
+"""Kuri-Morales's characterization (his section 4.1), with intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The give-up threshold under a fitted law, as the second paper finds it."""
+"""The give-up threshold under a fitted law, as Yang, Cheong and Yu find it."""
 
 from dataclasses import dataclass
 from typing import Literal

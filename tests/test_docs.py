@@ -55,7 +55,7 @@ def test_the_guide_to_writing_an_algorithm(tmp_path):
     (tmp_path / "stats.py").write_text("raise SystemExit('the local stats.py was imported')")
     run, sweep, _, outside = follow("your-algorithm.md", tmp_path)
     assert re.search("(mine and vga|vga and mine) are better than random search", run)
-    assert sweep.count("mine offspring=2000 worse") == 2
+    assert sweep.count("mine offspring=2000 worse") == sweep.count("Parameters: mine offspring=2/16/2000 factor") == 2
     assert re.search("outside[a-z ]* better than random search", outside)
     fused = "import gpu_walsh as gw, mine; gw.run(mine.Adaptive(), gw.random_pool(2))"
     shell(f"python -P -W error::UserWarning -c 'import sys; sys.path.append(\".\"); {fused}'", tmp_path)

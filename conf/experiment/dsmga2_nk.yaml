@@ -1,5 +1,5 @@
 # @package _global_
-# The second paper's Table 3. For the authors' files, add problem.path=FOLDER
+# Yang, Cheong and Yu's Table 3. For the authors' files, add problem.path=FOLDER
 defaults:
   - compare
   - override /problem: nk_paper

@@ -1,5 +1,5 @@
 # @package _global_
-# The second paper's Tables 1 and 2. For SATLIB's files, add problem.path=uf100/
+# Yang, Cheong and Yu's Tables 1 and 2. For SATLIB's files, add problem.path=uf100/
 defaults:
   - compare
   - override /problem: maxsat_paper

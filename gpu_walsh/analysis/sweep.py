@@ -12,6 +12,7 @@ from gpu_walsh import stats
 from gpu_walsh.analysis import duels
 from gpu_walsh.analysis.description import Description, as_evidence, describe, outcomes_of, rests_on_repeats
 from gpu_walsh.analysis.fields import Inline, Internal
+from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.regret import Basis, Scale, Scores
 from gpu_walsh.analysis.verdicts import Duel, Standing, decide
 from gpu_walsh.stats import Estimate
@@ -90,6 +91,7 @@ class Sweep:
     rankings: list[Ranking]
     failures: list[Failure]
     devices: list[str]
+    methods: list[Method]
 
 
 class _Judge:

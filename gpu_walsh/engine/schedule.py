@@ -21,7 +21,7 @@ from gpu_walsh.study.runs import Runs
 
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
-_WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on the first paper's pool.
+_WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on Kuri-Morales's pool.
 _STEPS_A_LAUNCH = 16  # A fused run costs Python about one step in this many.
 _GRACE = 0.4  # Seconds that stopped batches get to reach the end of a step, and as many again to save it.
 Progress = Callable[[float, int], None]

@@ -101,7 +101,8 @@ def read_folders(paths: Sequence[Path], asked: Requirements, target: float | Non
     sweep = None
     if len(experiments) != 1 or not whole:
         devices = sorted({manifest.origin.device for each in experiments for manifest in each.shards.values()})
-        sweep = Sweep([rank(arena) for arena in found], failures, devices)
+        methods = [method for each in experiments if (method := _method([each]))]
+        sweep = Sweep([rank(arena) for arena in found], failures, devices, methods)
     if not whole:
         return Report(Analysis(sweep=sweep), "sweep")
     unfinished = [

@@ -1,4 +1,4 @@
-"""The first paper's pool: random Walsh polynomials with dense masks."""
+"""Kuri-Morales's pool: random Walsh polynomials with dense masks."""
 
 from dataclasses import dataclass
 
@@ -47,5 +47,5 @@ class Walsh(Generator):
 
 
 def random_pool(functions: int, seed: int = 0, *, bits: int = 48, terms: int = 48) -> Pool:
-    """The first paper's pool."""
+    """Kuri-Morales's pool."""
     return Walsh(bits, terms).pool(functions, seed)

@@ -1,6 +1,6 @@
 """What was run or read, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.analysis.description import Description
@@ -10,6 +10,7 @@ from gpu_walsh.reports.words import NOTHING, listing, percent, plural, value_tex
 
 _DIRECTIONS = {"maximize": "maximised", "minimize": "minimised", None: "direction not given"}
 _MOST_BEATEN = 3
+_MOST_VALUES = 12
 _MOST_LEFT_OUT = 10
 
 
@@ -67,11 +68,23 @@ def description(title: str, problem: Description) -> Iterator[Block]:
         )
 
 
-def parameters(method: Method | None) -> Iterator[Block]:
-    if method and any(each.parameters for each in method.algorithms):
-        yield Paragraph(
-            f"Parameters: {'; '.join(setting(each, method) for each in method.algorithms if each.parameters)}.", "note"
-        )
+def parameters(methods: Sequence[Method | None]) -> Iterator[Block]:
+    """Where experiments differ in a parameter, its values are listed in their order."""
+    values: dict[str, dict[str, list[str]]] = {}
+    searched = {label for method in methods if method for label in method.searched}
+    for own in (own for method in methods if method for own in method.algorithms):
+        for key, value in own.parameters.items():
+            values.setdefault(own.algorithm, {}).setdefault(key, []).append(value_text(value))
+
+    def shown(label: str, key: str) -> str:
+        own = values[label][key]
+        listed = own if label in searched and len(set(own)) > 1 else list(dict.fromkeys(own))
+        more = "/…" if len(listed) > _MOST_VALUES else ""
+        found = " (searched for)" if key == "population" and label in searched else ""
+        return f"{key}={'/'.join(listed[:_MOST_VALUES])}{more}{found}"
+
+    if texts := [" ".join([label, *(shown(label, key) for key in values[label])]) for label in sorted(values)]:
+        yield Paragraph(f"Parameters: {'; '.join(texts)}.", "note")
 
 
 def setting(own: Parameters, method: Method) -> str:

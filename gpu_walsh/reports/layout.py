@@ -25,7 +25,7 @@ def verdicts(findings: Findings) -> Iterator[Block]:
 
 def described(findings: Findings) -> Iterator[Block]:
     yield from description.description(findings.study.title, findings.description)
-    yield from description.parameters(findings.method)
+    yield from description.parameters([findings.method])
 
 
 def main_tables(findings: Findings) -> Iterator[Block]:

@@ -91,21 +91,6 @@ def _scaling(scaling: list[Scaling], largest: Findings) -> Iterator[Block]:
     )
 
 
-def _parameters(problems: list[Findings]) -> Iterator[Block]:
-    """A population that was searched for has a value for each problem."""
-    methods = [each.method for each in problems if each.method]
-    values: dict[str, dict[str, list[str]]] = {}
-    for own in (own for method in methods for own in method.algorithms):
-        for key, value in own.parameters.items():
-            values.setdefault(own.algorithm, {}).setdefault(key, []).append(value_text(value))
-    texts = [
-        " ".join([label, *(f"{key}={each[0] if len(set(each)) == 1 else '/'.join(each)}" for key, each in own.items())])
-        for label, own in sorted(values.items())
-    ]
-    if texts:
-        yield Paragraph(f"Parameters: {'; '.join(texts)}.", "note")
-
-
 def tuned_name(race: Race) -> str:
     return re.sub(r"\W", "_", race.algorithm, flags=re.ASCII)[:80] + "_tuned"
 
@@ -141,7 +126,7 @@ def _tuning(tuning: Tuning, held_out: Findings) -> Iterator[Block]:
         ]
     )
     yield Table("Defaults and winner, on runs that the race never saw", ["", "Default", "Tuned"], rows)
-    yield from description.parameters(held_out.method)
+    yield from description.parameters([held_out.method])
 
 
 def report(analysis: Analysis) -> Iterator[Block]:
@@ -153,4 +138,4 @@ def report(analysis: Analysis) -> Iterator[Block]:
             if analysis.suite
             else _scaling(analysis.scaling, analysis.problems[-1])
         )
-        yield from _parameters(analysis.problems)
+        yield from description.parameters([each.method for each in analysis.problems])

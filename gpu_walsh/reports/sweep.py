@@ -6,7 +6,7 @@ from gpu_walsh.analysis.regret import Basis
 from gpu_walsh.analysis.sweep import ByRegret, Ranking, Setting, Sweep, Verdict
 from gpu_walsh.reports.answers import RELIABLE, answer
 from gpu_walsh.reports.blocks import Block, Paragraph, Table
-from gpu_walsh.reports.description import scant_evidence, scope
+from gpu_walsh.reports.description import parameters, scant_evidence, scope
 from gpu_walsh.reports.values import SCALES
 from gpu_walsh.reports.words import capitalised, listing, percent, plural, with_interval, with_margin
 
@@ -77,6 +77,7 @@ def report(sweep: Sweep) -> Iterator[Block]:
         yield Paragraph(
             note if basis else f"{note} The win rate is how often a setting is first against the best.", "note"
         )
+    yield from parameters(sweep.methods)
     if sweep.failures:
         yield Paragraph(f"{plural(len(sweep.failures), 'failure')}:", "warning")
     for failure in sweep.failures:
