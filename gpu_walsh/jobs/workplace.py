@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from threading import Thread
 from typing import TypeAlias
 
 from gpu_walsh.devices import Choice, choose_device
@@ -76,5 +78,7 @@ class Workplace:
 
     @contextmanager
     def machine(self, runs: int) -> Iterator[Machine]:
+        if self.voice is Voice.COMMAND and self.outputs.figures:  # Matplotlib can load while the kernels run.
+            Thread(target=import_module, args=["gpu_walsh.reports.figures"]).start()
         with progress(runs, self.voice, f"Device: {self.choice.device.description}; {self.choice.reason}.") as advance:
             yield Machine(self.choice.device, self.batch, advance)
