@@ -51,11 +51,13 @@ def examine(study: Study, questions: Questions, method: Method | None = None) ->
     """The study must be settled."""
     checkpoints, characterization, settled = [], [], settle_pairs(study, questions)
     gate = {(pair.a, pair.b): min(1.0, pair.figures.p_value * len(settled)) for pair in settled}
-    for evaluations in questions.checkpoints:
-        scores = Scores(Scale(study), evaluations)
-        checkpoints.append(scores.checkpoint())
-        characterization.append(characterize(scores))
-    if checkpoints:  # The last one is the main question.
+    if questions.checkpoints:
+        scale = Scale(study)
+        for evaluations in questions.checkpoints:
+            scores = Scores(scale, evaluations)
+            checkpoints.append(scores.checkpoint())
+            characterization.append(characterize(scores))
+        # The last one is the main question.
         last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]), gate=gate)
         checkpoints = [each.judged(duels) for each, duels in zip(checkpoints, [*earlier, last], strict=True)]
     whole = [entry for entries in characterization for entry in entries] if all(characterization) else []

@@ -1,6 +1,6 @@
 """One verdict from several problems. Values never meet: each run is scored by the targets that it reaches, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -52,14 +52,19 @@ class Suite:
         return Standing.of(self.duels, [each.algorithm for each in self.ranking])
 
 
-def _hits(study: Study, label: str) -> np.ndarray:
-    """[runs, targets]: when each was reached. A table knows only of its own target."""
-    table = study.tables[label]
+def _hits(study: Study) -> Callable[[str], np.ndarray]:
+    """For an algorithm, [runs, targets]: when each was reached. A table knows only of its own target."""
+    tables = study.tables
     if not study.traces:
-        return np.where(table.solved, table.evaluations, np.inf)[:, None]
-    best, start = study.best_known[table.instance], Scale(study).one[table.instance]
+        return lambda label: np.where(tables[label].solved, tables[label].evaluations, np.inf)[:, None]
+    best, start = study.best_known, Scale(study).one
     start = np.where(study.sign * start > study.sign * best, start, best)
-    return np.stack([study.traces[label].first_hit(best + gap * (start - best)) for gap in TARGETS], axis=1)
+
+    def of(label: str) -> np.ndarray:
+        targets = ((best + gap * (start - best))[tables[label].instance] for gap in TARGETS)
+        return np.stack([study.traces[label].first_hit(each) for each in targets], axis=1)
+
+    return of
 
 
 def _budgets(studies: Sequence[Study], labels: list[str], stated: Sequence[int | None]) -> list[float]:
@@ -71,13 +76,13 @@ def _budgets(studies: Sequence[Study], labels: list[str], stated: Sequence[int |
 
 
 def _duel(a: str, b: str, units: list[dict[str, tuple[np.ndarray, np.ndarray]]], ranks: dict[str, float]) -> Duel:
-    differences = []
-    for own in units:
-        _, first, second = np.intersect1d(own[a][0], own[b][0], assume_unique=True, return_indices=True)
-        differences.append(np.round(own[a][1][first] - own[b][1][second], 12))
     if len(units) >= FEW_INSTANCES:
         lead, p_value = stats.signed_rank_test([round(own[a][1].mean() - own[b][1].mean(), 12) for own in units])
     else:  # Each problem has the same say.
+        differences = []
+        for own in units:
+            _, first, second = np.intersect1d(own[a][0], own[b][0], assume_unique=True, return_indices=True)
+            differences.append(np.round(own[a][1][first] - own[b][1][second], 12))
         signs = np.sign(np.concatenate([each[: min(map(len, differences))] for each in differences]))
         lead, p_value = signs.sum(), sign_test(int((signs > 0).sum()), int((signs < 0).sum()))
     duel = Duel(
@@ -107,8 +112,9 @@ def rank_suite(studies: Sequence[Study], budgets: Sequence[int | None]) -> Suite
     ecdf = {label: np.zeros(len(times)) for label in labels}
     for study, limit in zip(studies, limits, strict=True):
         units.append({})
+        hits_of = _hits(study)
         for label in labels:
-            hits = _hits(study, label)
+            hits = hits_of(label)
             areas = np.log(limit / np.minimum(hits, limit)).mean(axis=1) / np.log(limit)
             units[-1][label] = units_of(study, areas, study.tables[label].instance)
             ecdf[label] += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, limit), "right") / hits.size

@@ -60,18 +60,17 @@ class _Caller:
 
 
 class BoundFormula:
-    def __init__(self, formula: Formula, bits: int, device: Device) -> None:
+    def __init__(self, formula: Formula, device: Device) -> None:
         self.address = self.context = 0
         self.lock = threading.Lock()
         """A Python function has one set of buffers, and may have a state of its own."""
-        self._caller, self._on_cpu = None, device.name == "cpu"
+        self._caller: _Caller | None = None
+        self._on_cpu = device.name == "cpu"
         if formula.function is None:
             self._file = define("formula", f'#include "formula.cuh"\n{formula.source}')
         elif self._on_cpu:
-            self._file, self._caller = (
-                define("formula", '#include "callback.cuh"'),
-                _Caller(formula.function, formula.vectorized, bits),
-            )
+            self._file = define("formula", '#include "callback.cuh"')
+            self._caller = _Caller(formula.function, formula.vectorized, formula.bits)
             buffers = self._caller.strings.ctypes.data, self._caller.values.ctypes.data
             self._callback = _Callback(_Callback._fields_[0][1](self._caller), *buffers)  # type: ignore[operator]
             self.context = ctypes.addressof(self._callback)

@@ -30,8 +30,8 @@ class Resident:
         # No reference to the pool itself: that would keep it in _residents for ever.
         self._host = {p.name: getattr(pool, p.name) for p in bundle_named("Problem").arrays}
         self._host_scale, self.quadratic, self.maximize = pool.scale, pool.quadratic, pool.maximize
-        self.formula = pool.formula and BoundFormula(pool.formula, int(pool.bits.max()), device)
-        self.in_python = bool(pool.formula and pool.formula.function)
+        self.formula = pool.formula and BoundFormula(pool.formula, device)
+        self.in_python = pool.in_python
         try:
             arrays = {name: xp.asarray(each) for name, each in self._host.items()}
         except MemoryError:

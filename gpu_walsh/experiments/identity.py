@@ -17,7 +17,6 @@ from gpu_walsh.problems.problem import Problem, contents_digest
 from gpu_walsh.store.key import Identity
 from gpu_walsh.study.arena import Json
 
-CODE_KEYS = ("class", "source", "imports")
 _DEEPEST = 12
 _LONGEST = 200  # Characters of JSON. A longer value is written as its digest.
 

@@ -1,6 +1,6 @@
 """population=auto: the size with the least ERT among those that solve 98% of some unscored runs."""
 
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,15 +64,14 @@ def sized(trials: Trials) -> tuple[Experiment, list[str]]:
     for label, algorithm in experiment.algorithms.items():
         if getattr(algorithm, "population", None) != AUTO:
             continue
-        if not hasattr(algorithm, "__dataclass_fields__"):
+        if not is_dataclass(type(algorithm)):
             raise InputError(f"population=auto needs {label} to be a dataclass.")
-        if getattr(type(algorithm), "population", None) == AUTO and not has_target(
-            experiment
-        ):  # It has a rule of its own for this.
+        has_own_rule = getattr(type(algorithm), "population", None) == AUTO
+        if has_own_rule and not has_target(experiment):
             chosen[label] = replace(algorithm, population=None)
         else:
             chosen[label] = with_parameters(algorithm, population=_best_size(label, algorithm, trials))
             searched.append(label)
-    return replace(experiment, algorithms={**experiment.algorithms, **chosen}) if chosen else experiment, sorted(
-        searched
-    )
+    if chosen:
+        experiment = replace(experiment, algorithms={**experiment.algorithms, **chosen})
+    return experiment, sorted(searched)

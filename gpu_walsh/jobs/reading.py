@@ -16,6 +16,7 @@ from gpu_walsh.formats.ioh.reader import read_ioh
 from gpu_walsh.formats.run_table import read_run_table
 from gpu_walsh.formats.text import natural_order
 from gpu_walsh.jobs.plan import as_list, questions_of
+from gpu_walsh.jobs.suites import MAX_PROBLEMS
 from gpu_walsh.jobs.workplace import Folder
 from gpu_walsh.reports.publish import Outputs, publish
 from gpu_walsh.reports.report import Report
@@ -27,7 +28,6 @@ from gpu_walsh.store.study_folder import StudyFolder, title_of_part
 from gpu_walsh.store.sweep_folder import read_jobs
 from gpu_walsh.study import MAX_ALGORITHMS
 
-MAX_PROBLEMS = 2000
 _LOGS = (".zip", ".json", ".info")
 _QUESTIONS = frozenset({"target", "deadline", "baseline", "total_budget"})
 
