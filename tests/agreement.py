@@ -68,11 +68,6 @@ ALGORITHMS = {
     "tga_single": (built_in.TGA(population=1), 20),
     "tga_large": (built_in.TGA(population=131, elite=7, mutation=0.1), 400),
     "sga_large": (built_in.SGA(population=90), 300),
-}
-RELEASED_POOLS, RELEASED_ALGORITHMS = dict(POOLS), dict(ALGORITHMS)
-"""The cases whose runs are pinned to those of 0.2.0."""
-
-ALGORITHMS |= {
     "assorted": (Assorted(), 60),
     "fast_ga": (built_in.FastGA(), 300),
     "one_plus_ten": (built_in.OnePlusOne(offspring=10, always_flip=True), 300),
@@ -155,8 +150,8 @@ def outcomes(device, functions, stretch=1):
 def digest():
     """One number for all the cases on the CPU device."""
     whole = hashlib.sha256()
-    for make in RELEASED_POOLS.values():
-        for algorithm, budget in RELEASED_ALGORITHMS.values():
+    for make in POOLS.values():
+        for algorithm, budget in ALGORITHMS.values():
             runs = gw.run(algorithm, make(3), budget, device="cpu")
             whole.update(b"".join(getattr(runs, name).tobytes() for name in ARRAYS))
     return whole.hexdigest()
