@@ -23,6 +23,8 @@ class OnePlusLambdaLambda(Algorithm):
     most_offspring: int = 1024
     """λ stays within this and the length."""
 
+    revision = 2
+
     def __post_init__(self) -> None:
         real_number("factor", self.factor, 1, 100)
         object.__setattr__(self, "most_offspring", whole_number("most_offspring", self.most_offspring, 1, 65_536))
@@ -41,8 +43,8 @@ class OnePlusLambdaLambda(Algorithm):
         crossed = ops.cross_uniform(
             batch, parent.genomes, mutant.genomes, 1 / size, rows=rows, count=count, clear_rest=False
         )
-        children = ops.evaluate(batch, crossed, count, near=ops.join(batch, parent, mutant), copies_free=True)
-        child = ops.best(batch, 1, mutant, children)
+        children = ops.evaluate(batch, crossed, count, near=ops.join(batch, parent, mutant), drop_copies=True)
+        child = ops.best(batch, 1, children, mutant)  # Ties go to a new string, which is how it crosses plateaus.
 
         gained = child.fitness[:, 0] < parent.fitness[:, 0]
         size = batch.xp.where(gained, size / self.factor, size * self.factor**0.25)

@@ -144,3 +144,10 @@ def test_fitness_cannot_be_mixed_with_a_temperature():
     for algorithm in (MixesUnits(), Fused()):
         with pytest.raises(gw.InputError, match=r"ops\.costs"):
             gw.run(algorithm, NK(bits=20).pool(2), 100, device="cpu")
+
+
+@pytest.mark.parametrize(("function", "published"), [(19, 95.3), (20, 196.4), (23, 9.18)])
+def test_the_lambda_lambda_ga_crosses_plateaus_as_the_published_runs_do(function, published):
+    """IOHanalyzer's 11 runs of 30,000 evaluations."""
+    best = gw.run(built_in.OnePlusLambdaLambda(), gw.problems.PBO(function).pool(1), 30_000, repeats=200).best
+    assert abs(best.mean() - published) < 2 * best.std() / np.sqrt(11)

@@ -7,7 +7,7 @@ from helpers import one_max, same_runs
 
 import gpu_walsh as gw
 from gpu_walsh import operators as ops
-from gpu_walsh.algorithms import DSMGA2, P3, VGA
+from gpu_walsh.algorithms import DSMGA2, P3, RHC, VGA
 from gpu_walsh.devices.cpu import CpuDevice
 from gpu_walsh.engine import driver
 from gpu_walsh.problems import NK, Trap
@@ -136,3 +136,11 @@ def test_a_faulty_algorithm_is_named(step, message):
 
     with pytest.raises(gw.InputError, match=f"Algorithm faulty.*{message}"):
         gw.run(Faulty(), gw.random_pool(3), 100, target=None)
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_run_stops_at_a_stated_optimum(maximize):
+    sign = -1 if maximize else 1
+    pool = gw.Pool.from_function(lambda x: sign * 0.1 * (20 - x.sum()) + 0.3, 20, maximize, optimum=0.3 + 1e-16)
+    stopped, whole = (gw.run(RHC(), pool, 2000, repeats=5, target=target) for target in ("optimum", None))
+    assert np.array_equal(stopped.spent, whole.last_improvement) and (stopped.spent < 2000).all()

@@ -26,6 +26,8 @@ class Algorithm(ABC):
 
     most_bits: ClassVar[int] = MAX_BITS
     """A longer genome is refused before anything runs."""
+    revision: ClassVar[int] = 1
+    """Raised when a built-in algorithm gives one seed other runs, so that old and new ones are never mixed."""
 
     @abstractmethod
     def start(self, batch: Batch) -> Any:

@@ -31,7 +31,7 @@ def run(
 ) -> Runs:
     """Run an algorithm `repeats` times on each function, with a budget of `evaluations` a run.
 
-    A run stops early at its `target`: an exact optimum by default, or one value, or one per function.
+    A run stops early at its `target`: the optimum by default, exact or stated, or one value, or one per function.
     With None, every run uses its whole budget. Results depend on `seed` and `label`, and never on
     `device`, `batch` or `threads`.
     """
@@ -44,7 +44,7 @@ def run(
     size = None if batch is None else whole_number("batch", batch, 1, MAX_FUNCTIONS)
     try:
         optimum = isinstance(target, str) and target == "optimum"
-        goals = pool.best_possible if optimum else np.broadcast_to(np.array(target, float), len(pool))
+        goals = pool.goal if optimum else np.broadcast_to(np.array(target, float), len(pool))
     except ValueError:
         raise InputError('target must be "optimum", None, one number or one per function.') from None
     if not isinstance(device, Device):

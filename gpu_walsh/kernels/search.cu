@@ -126,7 +126,7 @@ KERNEL tabu(
 }
 
 // As `evaluate`, but from each row's difference from the first parent. With `copies_free`, a row that equals a parent
-// takes its fitness, and is no evaluation.
+// is no evaluation. It takes that parent's fitness or, with `drop_copies`, WORST.
 KERNEL evaluate_near(
     Problem problem,
     Touches touches,
@@ -139,7 +139,7 @@ KERNEL evaluate_near(
     Out<i64> fitness,        // [runs, n]
     Out<u64> move,           // scratch[words]
     Out<u64> room,           // scratch[4, words]
-    int copies_free, int m, int n, int words
+    int copies_free, int drop_copies, int m, int n, int words
 ) {
     Landscape landscape(problem, touches, function, room);
     Tally tally(ledger);
@@ -156,7 +156,8 @@ KERNEL evaluate_near(
             rewrite(move, words, [&](int w) { return opaque(x[w] ^ parents[w]); });
             value = parent_fitness[0] + landscape.move_change(parents, parent_fitness[0], move);
             tally.count(value, [&](int w) { return x[w]; });
-        }
+        } else if (drop_copies)
+            value = WORST;
         if (lane() == 0) fitness[row] = value;
     }
     fill(fitness + row, WORST, n - row);

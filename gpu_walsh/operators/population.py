@@ -38,11 +38,12 @@ def evaluate(
     *,
     near: Population | None = None,
     copies_free: bool = False,
+    drop_copies: bool = False,
 ) -> Population:
     """Evaluate the rows in order, each for one evaluation. Rows past `count` cost nothing and are WORST.
 
     Given `near`, values are worked out from its first row's, which is quicker for a few rows that differ little.
-    With `copies_free`, a row that equals one of its rows costs nothing.
+    With `copies_free`, a row that equals one of its rows costs nothing. With `drop_copies`, it is WORST too.
     """
     rows, _ = rows_and_words(batch, genomes)
     evaluated = Population(dense(batch, genomes), _empty_fitness(batch, rows))
@@ -54,14 +55,15 @@ def evaluate(
         **evaluated._asdict(),
     }
     if near is None:
-        if copies_free:
-            raise TensorError("copies_free needs the parents, as near=….")
+        if copies_free or drop_copies:
+            raise TensorError("copies_free and drop_copies need the parents, as near=….")
         memo = batch.memo(_LOOKUP_WORDS if batch.resident.one_word and batch.device.lanes > 1 else 0)
         batch.device.launch(batch.resident.evaluator, "evaluate", **arguments, memo=memo)
     else:
         rows_and_words(batch, near.genomes)
         arguments |= {"parents": dense(batch, near.genomes), "parent_fitness": dense(batch, near.fitness)}
-        arguments |= {"touches": batch.resident.touches, "copies_free": int(copies_free)}
+        arguments |= {"touches": batch.resident.touches, "copies_free": int(copies_free or drop_copies)}
+        arguments |= {"drop_copies": int(drop_copies)}
         batch.device.launch(batch.resident.file("search"), "evaluate_near", **arguments)
     return evaluated
 

@@ -99,6 +99,12 @@ class Pool(PoolArrays):
         """For each function, a value that no string beats. A run that stops there loses nothing."""
         return np.where(self.exact, self.optimum, self.bound)
 
+    @property
+    def goal(self) -> np.ndarray:
+        """For each function, the value that counts as optimal, or else its bound."""
+        stated = self.optimum + self.tolerance(self.optimum) * np.sign(self.scale)
+        return np.where(self.optimum_label == "stated", stated, self.best_possible)
+
     def terms(self, function: int) -> tuple[list[int], list[float]]:
         """One function written out in full, as the masks and weights that `from_terms` takes."""
         return terms_of(self, function)
