@@ -1,0 +1,316 @@
+"""The code and the data that a user's live object can reach, as a digest for each name.
+
+It follows attributes, closures, globals and imports to any depth, and stops at installed libraries. Files are not read
+as text, so a comment or an unrelated class changes nothing, and an edit that was not reloaded does not count.
+"""
+
+import copy
+import dis
+import hashlib
+import marshal
+import os
+import re
+import sys
+import sysconfig
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields, is_dataclass
+from functools import cache, cached_property, lru_cache, partial
+from importlib import import_module
+from importlib.util import find_spec, resolve_name
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_INSTALLED = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_PLAIN = (type(None), bool, int, float, complex, bytes, range, slice)
+_MANY = 64  # A container with more items is tried as a whole, which is far quicker.
+_MOST_RESTORED = 2**24  # Bytes of an array.
+_IGNORED = ("NOP", "RESUME", "EXTENDED_ARG", "NOT_TAKEN")  # They come and go with the layout of the text.
+
+
+@cache
+def _is_installed(file: str) -> bool:
+    path = Path(file).resolve()
+    return "site-packages" in path.parts or any(path.is_relative_to(folder) for folder in _INSTALLED)
+
+
+def is_ours(module: str | None) -> bool:
+    return str(module).split(".")[0] == "gpu_walsh"
+
+
+class _Code(NamedTuple):
+    digest: str
+    globals: list[str]
+    words: list[str]
+    """The attributes that it may use, and its strings."""
+    imports: list[str]
+
+
+@lru_cache(4096)
+def _read(code: CodeType) -> _Code:
+    """With the functions that are defined inside it. Line numbers and docstrings are left out."""
+    every = list(dis.get_instructions(code))
+    kept = [each for each in every if each.opname not in _IGNORED]
+    offsets = np.array([each.offset for each in kept])
+    steps, globals_, words, imports = list[object](), list[str](), list(code.co_names), list[str]()
+    for place, each in enumerate(kept):
+        value = each.argval
+        if each.opcode in dis.hasjrel:
+            value = int(np.searchsorted(offsets, value))
+        elif each.opname == "KW_NAMES" and each.arg is not None:
+            value = code.co_consts[each.arg]
+        elif isinstance(value, CodeType):
+            inner = _read(value)
+            value, globals_, words = inner.digest, globals_ + inner.globals, words + inner.words
+            imports += inner.imports
+        elif each.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            globals_.append(value)
+        elif each.opname == "IMPORT_NAME":
+            module, names = "." * kept[place - 2].argval + value, kept[place - 1].argval
+            imports += [module, *(f"{module.removesuffix('.')}.{name}" for name in names or ())]
+        elif each.opname == "LOAD_CONST":
+            words += [word for word in (value if type(value) is tuple else [value]) if type(word) is str]
+        steps.append((each.opname, sorted(map(repr, value)) if isinstance(value, frozenset) else value))
+    return _Code(hashlib.sha256(repr(steps).encode()).hexdigest(), globals_, words, imports)
+
+
+def attributes_of(thing: object) -> dict[str, Any]:
+    """An object's own attributes, but for those that only keep what a property has worked out."""
+    kind = type(thing)
+    slots = [name for each in kind.__mro__ for name in vars(each).get("__slots__", ()) if name[:2] != "__"]
+    found = {name: getattr(thing, name, None) for name in slots} | dict(getattr(thing, "__dict__", {}))
+    return {name: value for name, value in found.items() if not isinstance(getattr(kind, name, None), cached_property)}
+
+
+def _refill(holder: Any, contents: Any) -> None:
+    if isinstance(holder, np.ndarray):
+        holder[...] = contents
+    elif isinstance(holder, dict | set):
+        holder.clear()
+        holder.update(contents)
+    else:
+        holder.clear()
+        holder.extend(contents)
+
+
+class _Walk:
+    def __init__(self, root: object, restorable: bool) -> None:
+        self._root, self._restorable = root, restorable
+        self._packages = {kind.__module__.split(".")[0] for kind in type(root).__mro__[:1]} - {"builtins", "functools"}
+        self._hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
+        self._waiting: deque[tuple[str, object]] = deque()
+        self._met: dict[object, object] = {}
+        self._words: set[str] = set()
+        self._modules: dict[str, ModuleType] = {}
+        self.undo: dict[str, list[Callable[[], object]]] = defaultdict(list)
+        """For each name, what puts its value back as it is now."""
+
+    def digests(self) -> dict[str, str]:
+        self._begin()
+        while self._waiting:
+            while self._waiting:
+                self._digest(*self._waiting.popleft())
+            for _, module in sorted(self._modules.items()):  # Any of the code may be handed any of the modules.
+                for name in sorted(self._words & vars(module).keys()):
+                    self._global(vars(module), name)
+        if self._words & {"environ", "getenv"}:
+            for name in sorted(self._words & os.environ.keys()):
+                self._digest(f"${name}", os.environ[name])
+        return {name: self._hashes[name].hexdigest()[:12] for name in sorted(self._hashes)}
+
+    def _begin(self) -> None:
+        root = self._root
+        if not (self._is_users(type(root).__module__) or is_dataclass(root)):
+            self._root = None
+            self._waiting.append(("the function", root))
+            return
+        self._follow(type(root))
+        for name, value in attributes_of(root).items():
+            self._waiting.append((f"self.{name}", value))
+        if hasattr(root, "__dict__"):
+            self._keep("", vars(root))
+
+    def _is_new(self, key: object, thing: object) -> bool:
+        new = key not in self._met
+        self._met[key] = thing  # That keeps its id from being used again.
+        return new
+
+    def _is_users(self, module: str | None) -> bool:
+        package = str(module).split(".")[0]
+        if is_ours(module) or (package in sys.stdlib_module_names and package != "__main__"):
+            file = getattr(sys.modules.get(str(module)), "__file__", None)
+            return not is_ours(module) and bool(file) and not _is_installed(str(file))
+        found = vars(sys.modules[module]) if module in sys.modules else {}
+        file = found.get("__file__") or next(iter(found.get("__path__", ())), None)
+        return package in (*self._packages, "__main__") or not (file and _is_installed(file))
+
+    def _keep(self, name: str, holder: Any) -> None:
+        if self._restorable:
+            self.undo[name].append(partial(_refill, holder, copy.copy(holder)))
+
+    def _global(self, namespace: dict[str, Any], name: str) -> None:
+        if name in namespace and name[:2] != "__" and self._is_new((id(namespace), name), namespace):
+            self._waiting.append((name, namespace[name]))
+            self.undo[name].append(partial(namespace.__setitem__, name, namespace[name]))
+
+    def _file(self, text: str, beside: str = "") -> None:
+        """A string that names a data file stands for its contents too."""
+        if re.fullmatch(r"[^\0\n]{0,1000}[./][^\0\n]{1,200}", text) and not text.endswith(".py"):
+            for path in dict.fromkeys((text, os.path.join(os.path.dirname(beside), text))):
+                if os.path.isfile(path) and self._is_new(os.path.realpath(path), None):
+                    with suppress(OSError), open(path, "rb") as file:
+                        contents = hashlib.file_digest(file, "sha256").digest()
+                        self._hashes[f"the file {os.path.basename(path)}"].update(contents)
+
+    def _import(self, name: str, package: str | None) -> None:
+        """An import inside a function may not have run yet."""
+        with suppress(Exception):
+            name = resolve_name(name, package)
+            top = find_spec(name.split(".")[0])
+            place = top and (top.origin if top.has_location else next(iter(top.submodule_search_locations or ()), None))
+            if place and not is_ours(name) and (name.split(".")[0] in self._packages or not _is_installed(place)):
+                self._follow(import_module(name))
+
+    def _follow(self, definition: Any) -> None:
+        """Goes on into a module, a class or a function."""
+        if not self._is_new(id(definition), definition):
+            return
+        if isinstance(definition, ModuleType):
+            if self._is_users(definition.__name__):
+                self._modules[definition.__name__] = definition
+        elif isinstance(definition, FunctionType):
+            self._follow_function(definition)
+        elif self._is_users(definition.__module__):
+            self._waiting.append((definition.__name__, definition.__bases__))
+            for key, member in vars(definition).items():
+                if (key[:2] != "__" and key != "_abc_impl") or isinstance(member, FunctionType):
+                    self._waiting.append((name := f"{definition.__name__}.{key}", member))
+                    self.undo[name].append(partial(setattr, definition, key, member))
+
+    def _follow_function(self, function: FunctionType) -> None:
+        if is_ours(module := function.__globals__.get("__name__")):
+            return
+        name = ".".join(function.__code__.co_qualname.replace(".<locals>", "").split(".")[-2:])
+        for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # A library's decorator holds the user's function in its closure.
+                self._waiting.append((variable, cell.cell_contents))
+                self.undo[variable].append(partial(setattr, cell, "cell_contents", cell.cell_contents))
+        if not self._is_users(module):
+            return
+        code = _read(function.__code__)
+        self._waiting.append((name, (code.digest, function.__defaults__, function.__kwdefaults__, vars(function))))
+        self._words.update(code.words)
+        for each in code.globals:
+            self._global(function.__globals__, each)
+        for each in code.imports:
+            self._import(each, function.__globals__.get("__package__"))
+        for word in code.words:
+            self._file(word, function.__code__.co_filename)
+
+    def _digest(self, name: str, value: object) -> None:
+        """Depth first, with a stack of its own. An object that comes again is written as its number."""
+        digest, stack, seen = self._hashes[name], [value], dict[int, tuple[int, object]]()
+        while stack:
+            thing = stack.pop()
+            kind = type(thing)
+            if issubclass(kind, (*_PLAIN, np.generic)):
+                digest.update(f"{thing:x};".encode() if kind is int else f"{thing!r};".encode())
+            elif issubclass(kind, str | PurePath):
+                digest.update(f"{thing!r};".encode())
+                self._file(str(thing))
+            elif thing is self._root or (id(thing) in seen and kind not in (tuple, frozenset)):
+                digest.update(f"@{seen.get(id(thing), (0,))[0]};".encode())
+            else:
+                seen[id(thing)] = len(seen) + 1, thing
+                own, parts = self._opened(name, thing)
+                digest.update(f"{kind.__name__}{len(parts := list(parts))}:".encode())
+                digest.update(own.encode() if isinstance(own, str) else own)
+                stack += reversed(parts)
+
+    def _opened(self, name: str, thing: Any) -> tuple[Any, Iterable[object]]:
+        """What an object holds itself, as text or bytes, and the objects that it refers to."""
+        kind = type(thing)
+        if issubclass(kind, ModuleType | type | FunctionType):
+            self._follow(thing)
+            return thing.__name__, ()
+        if issubclass(kind, np.ndarray) and not thing.dtype.hasobject:
+            if thing.flags.writeable and thing.nbytes <= _MOST_RESTORED:
+                self._keep(name, thing)
+            contents = np.ascontiguousarray(thing).reshape(-1).view(np.uint8)
+            return contents, (str(thing.dtype), thing.shape, getattr(thing, "mask", None))
+        if issubclass(kind, dict | list | set | deque):
+            self._keep(name, thing)
+        if kind in (dict, list, tuple, set, frozenset):
+            return self._opened_container(thing)
+        if issubclass(kind, MethodType):
+            return "", (thing.__func__, thing.__self__)
+        if issubclass(kind, property):
+            return "", (thing.fget, thing.fset)
+        if issubclass(kind, cached_property):
+            return "", (thing.func,)
+        if issubclass(kind, GeneratorType) and (frame := thing.gi_frame):
+            return f"{_read(thing.gi_code).digest} {frame.f_lasti}", (dict(frame.f_locals),)
+        if is_ours(kind.__module__):
+            parts = [getattr(thing, field.name) for field in fields(thing)] if is_dataclass(thing) else []
+            return str(getattr(kind, "revision", "")), parts
+        return self._opened_object(name, thing)
+
+    def _opened_container(self, thing: Any) -> tuple[Any, Iterable[object]]:
+        if len(thing) > _MANY:
+            with suppress(ValueError):  # It holds more than numbers, strings and containers.
+                return marshal.dumps(thing, 2), ()
+        if isinstance(thing, dict):
+            return "", [part for pair in list(thing.items()) for part in pair]
+        return "", sorted(thing, key=_without_addresses) if isinstance(thing, set | frozenset) else thing
+
+    def _opened_object(self, name: str, thing: Any) -> tuple[Any, Iterable[object]]:
+        """A library's object, such as a DataFrame, says what it holds as it would for a copy."""
+        kind, attributes = type(thing), attributes_of(thing)
+        if isinstance(own := getattr(thing, "__dict__", None), dict) and self._is_users(kind.__module__):
+            self._keep(name, own)
+        if "__wrapped__" in attributes or issubclass(kind, staticmethod | classmethod):
+            return "", (thing.__wrapped__,)
+        try:
+            reduced = thing.__reduce_ex__(4)
+        except Exception:
+            return "" if attributes else _without_addresses(thing), (kind, attributes)
+        if isinstance(reduced, str):
+            return reduced, ()
+        maker, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+        if self._is_users(kind.__module__) or (state is own and own is not None):
+            state = attributes
+        return "", (kind, arguments, state, list(items or ()), list(pairs or ()), getattr(maker, "__name__", ""))
+
+
+def _without_addresses(thing: object) -> str:
+    return re.sub(r"0x[0-9A-Fa-f]{6,}", "", repr(thing))
+
+
+def reached(root: object) -> dict[str, str]:
+    """A digest for each attribute, function, global, closed-over variable, data file and environment variable."""
+    return _Walk(root, restorable=False).digests()
+
+
+def differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+
+
+@contextmanager
+def restoring(root: object) -> Iterator[list[str]]:
+    """Puts back what is changed within, so that a check leaves no trace in a user's counters and logs.
+
+    At the end, the list holds the names that had changed.
+    """
+    walk, changed = _Walk(root, restorable=True), list[str]()
+    before = walk.digests()
+    try:
+        yield changed
+    finally:
+        changed += differing(before, reached(root))
+        for name in ["", *changed] if changed else ():
+            for undo in walk.undo[name]:
+                undo()
