@@ -27,6 +27,13 @@ def real_number(name: str, value: object, least: float = -math.inf, most: float 
     return number
 
 
+def flag(name: str, value: object) -> bool:
+    """Return `value` as a bool, or refuse it. The text "false" would otherwise be true."""
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
+
+
 class Notice(UserWarning):
     """Something that the user should know, and that stops nothing. The command prints it as a plain line."""
 

@@ -90,17 +90,16 @@ def test_a_state_that_outgrows_its_memory_is_split():
     assert same_runs(gw.run(P3(), pool, 20_000, device=Cramped(1), batch=12), gw.run(P3(), pool, 20_000))
 
 
-def test_finished_runs_leave_the_batch():
-    sizes = []
-
+def test_finished_runs_leave_the_batch(capsys):
     class Watched(VGA):
         def step(self, batch, state):
-            sizes.append(batch.runs)
+            print(batch.runs)
             return super().step(batch, state)
 
     pool = gw.random_pool(100)
     gw.run(Watched(), pool, 5000, threads=1, target=np.where(np.arange(100) < 97, np.inf, -np.inf))
-    assert set(sizes) == {3} and len(sizes) == 99
+    sizes = capsys.readouterr().out.split()
+    assert (sizes.count("100"), sizes.count("3")) == (2, 97)
 
 
 def test_a_converged_run_ends_at_the_evaluations_spent():

@@ -27,11 +27,54 @@ def test_c_and_python_give_the_runs_of_the_same_polynomial(name):
 
 @pytest.mark.parametrize(
     ("function", "many"),
-    [(lambda x: x.sum(axis=1), True), (lambda x: x.sum(axis=-1), True), (sum, False), (lambda x: x[0], False)],
+    [(lambda x: x.sum(axis=1), True), (lambda x: x.sum(axis=-1), False), (sum, False), (lambda x: x[0], False)],
 )
 @pytest.mark.parametrize("bits", [3, 5])
 def test_whether_a_function_takes_many_strings(function, many, bits):
     assert gw.Pool.from_function(function, bits).formula.vectorized == many
+
+
+def at_most_four(x):
+    return x @ np.arange(1.0, 17) - 1000 * (x.sum() > 4)
+
+
+def test_a_function_that_happens_to_take_many_strings_gets_one():
+    runs = gw.run(VGA(), gw.Pool.from_function(at_most_four, 16, maximize=True), 3000, repeats=9)
+    assert runs.best.tolist() == [at_most_four(x) for x in gw.unpack(runs.genome, 16)]
+    with pytest.raises(gw.InputError, match=r"two values.*leave vectorized=True out"):
+        gw.run(VGA(), gw.Pool.from_function(at_most_four, 16, maximize=True, vectorized=True), 3000, repeats=9)
+
+
+def test_a_matrix_product_may_round_differently_from_call_to_call():
+    weights = np.random.default_rng(0).normal(size=300)
+    pool = gw.Pool.from_function(lambda x: x @ weights, 300, vectorized=True)
+    runs = gw.run(VGA(), pool, 500, repeats=40)
+    assert runs.best == pytest.approx(gw.unpack(runs.genome, 300) @ weights)
+
+
+class Guesses:
+    def optimize(self, f):
+        rng = np.random.default_rng(f.seed)
+        while True:
+            f(rng.integers(0, 2, f.bits))
+
+
+@pytest.mark.parametrize("algorithm", [RHC(), Guesses()])
+@pytest.mark.parametrize(
+    "noise",
+    [
+        lambda x, rng: rng.normal(0, 5),
+        lambda x, rng: 1e-6 * rng.random(),
+        lambda x, rng: 30 * (rng.random() < 0.002),
+        lambda x, rng: rng.normal() * (x.sum() > 15),
+    ],
+)
+def test_a_noisy_function_is_refused_and_gets_no_report(tmp_path, algorithm, noise):
+    rng = np.random.default_rng(0)
+    pool = gw.Pool.from_function(lambda x: x.sum() + noise(x, rng), 20, maximize=True)
+    with pytest.raises(gw.InputError, match="one string two values"):
+        gw.characterize(algorithm, pool, repeats=20, budget=2000, folder=tmp_path / "a")
+    assert not list(tmp_path.glob("a/*.html"))
 
 
 def faulty(x):

@@ -59,6 +59,6 @@ def get_device(device: str | Device, threads: int | None = None) -> Device:
     return device if isinstance(device, Device) else choose_device(device, threads).device
 
 
-def on_host(kernel: str, /, **arguments: Array) -> None:
-    """Launch one of the kernels that prepare pools."""
-    _cpu(1).launch("host/pools", kernel, **arguments)
+def on_host(kernel: str, file: str = "pools", /, **arguments: Array) -> None:
+    """Launch one of the kernels in kernels/host."""
+    _cpu(1).launch(f"host/{file}", kernel, **arguments)

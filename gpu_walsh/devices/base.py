@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpu_walsh.devices.launch import Launch, Program, Replay, Window, aligned
+from gpu_walsh.devices.portable import Portable
 from gpu_walsh.devices.signature import Signature, bundle_named, kernels_in
 from gpu_walsh.errors import InputError
 
@@ -46,6 +47,8 @@ class Device(ABC):
     name: str
     description: str
     xp: ModuleType
+    portable: Portable
+    """`xp` for users' steps."""
     workers: int
     """How many batches run side by side."""
     batch_bytes: int

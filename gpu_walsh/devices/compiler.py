@@ -44,6 +44,8 @@ def _toolchain(compiler: tuple[str, ...], target: str) -> tuple[list[str], str]:
     tuning = [f"-march={target}", "-mprefer-vector-width=512"] if x86 else [f"-mcpu={target}"]
     # Fused multiply-adds would round differently from the other device.
     command = [*compiler, "-O3", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fPIC", *tuning]
+    if sys.platform == "linux":  # A huge array in a user's C must meet the stack's end, and not leap over it.
+        command.append("-fstack-clash-protection")
     return command, "\n".join(sorted(_run([*command, "-x", "c++", "-dM", "-E", os.devnull]).splitlines()))
 
 

@@ -15,6 +15,7 @@ from gpu_walsh.devices.base import Array, Device
 from gpu_walsh.devices.compiler import build
 from gpu_walsh.devices.entry import cpu_source
 from gpu_walsh.devices.launch import ALIGNMENT, STREAMS_PER_STEP, Launch, Program, Replay
+from gpu_walsh.devices.portable import HOST
 from gpu_walsh.devices.sources import source
 
 _building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -77,6 +78,7 @@ def _aligned(size: int) -> np.ndarray:
 class CpuDevice(Device):
     name = "cpu"
     xp = np
+    portable = HOST
     batch_bytes = 2**21
     least_batch = 32
     lanes = 1

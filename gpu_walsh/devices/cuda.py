@@ -52,8 +52,13 @@ class CudaDevice(Device):
     def __init__(self, index: int) -> None:
         import cupy
 
+        from gpu_walsh.devices.portable_cuda import GPU
+
         super().__init__()
-        self.xp = cupy
+        self.xp, self.portable = cupy, GPU
+        # CUB would reduce by other code than the tests run, and take seconds to compile it.
+        cupy._core.set_routine_accelerators([])
+        cupy._core.set_reduction_accelerators([])
         self.name = f"cuda:{index}"
         self.description = f"{cupy.cuda.runtime.getDeviceProperties(index)['name'].decode()} ({self.name})"
         self._index = index

@@ -1,7 +1,6 @@
 """Optimisers that ask for one point at a time, on the same instances and with the same books."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Protocol
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from gpu_walsh import ragged
 from gpu_walsh.devices import get_device
 from gpu_walsh.engine.resident import Resident
-from gpu_walsh.engine.task import Setting, Task, Watcher, named_failure
+from gpu_walsh.engine.task import Enough, Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.study.runs import Runs
@@ -84,10 +83,18 @@ class BlackBox(Protocol):
 
 
 class _Watched(Objective):
-    check: Callable[[], None]
+    watcher: Watcher
+    horizon: int
+    cut_off = False
 
     def __call__(self, x: ArrayLike) -> float:
-        self.check()
+        if self.evaluations >= self.horizon:
+            self.cut_off = True
+            raise Finished
+        try:
+            self.watcher.check()
+        except Enough:
+            self.horizon = 1
         return super().__call__(x)
 
 
@@ -96,7 +103,7 @@ def drive_black_box(task: Task, setting: Setting, watcher: Watcher) -> Runs:
     spent = 0
     for function, key in zip(task.functions.tolist(), task.keys(setting).tolist(), strict=True):
         f = _Watched(setting.pool, function, setting.budget, setting.targets[function], key >> 32)
-        f.check = watcher.check
+        f.watcher, f.horizon = watcher, setting.limit
         with _one_at_a_time, named_failure(task.label), suppress(Finished):
             if watcher.stopping:
                 raise CancelledError
@@ -114,7 +121,7 @@ def drive_black_box(task: Task, setting: Setting, watcher: Watcher) -> Runs:
         instance=setting.numbers[task.functions],
         repeat=task.repeats,
         spent=np.array([f.evaluations for f in objectives]),
-        converged=np.array([not f.finished for f in objectives]),
+        converged=np.array([not (f.finished or f.cut_off) for f in objectives]),
         genome=np.array([f.genome for f in objectives]),
         start=ragged.starts([len(f.improvements) for f in objectives]),
         evaluation=np.array([evaluation for f in objectives for evaluation, _ in f.improvements]),

@@ -1,24 +1,26 @@
 """Drives one batch from start to end. It owns the budget, the records and the stopping."""
 
 import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from typing import Any
+from contextlib import nullcontext, suppress
 
 import numpy as np
 
 from gpu_walsh import ragged
-from gpu_walsh.engine.algorithm import is_built_in
-from gpu_walsh.engine.batch import Batch
+from gpu_walsh.devices.base import TensorError
+from gpu_walsh.engine.batch import Batch, SplitBatch
+from gpu_walsh.engine.conduct import Conduct
 from gpu_walsh.engine.layout import UnknownPart, put_together, taken_apart
 from gpu_walsh.engine.pacer import Pacer
 from gpu_walsh.engine.resident import Resident
-from gpu_walsh.engine.state import checked_size, map_arrays
+from gpu_walsh.engine.state import State, arrays_in, is_entangled, map_arrays
 from gpu_walsh.engine.stepper import Stepper
-from gpu_walsh.engine.task import Setting, Task, Watcher, named_failure
+from gpu_walsh.engine.task import Enough, Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
 from gpu_walsh.study.runs import Runs
 from gpu_walsh.study.snapshot import Snapshot
+from gpu_walsh.tracing.nodes import Unfusable
 
 SECONDS_BETWEEN_SAVES = 15.0
 _WORK_PER_SAVE = 50  # A large state is saved less often, so that saving takes under 2% of the time.
@@ -27,49 +29,92 @@ _MOST_IDLE_STEPS = 10_000
 _BOOKS = ("spent", "limit", "best", "champion")
 
 
-def drive(task: Task, setting: Setting, watcher: Watcher) -> Runs:
-    """Run a task whose functions have one length."""
-    capacity = len(task) * (_LOG_ROWS_PER_RUN + int(setting.pool.bits[task.functions[0]]) // 2) + 1024
+def drive(task: Task, setting: Setting, watcher: Watcher, conduct: Conduct | None) -> Runs:
+    """Run a task whose functions have one length. A built-in algorithm has no `conduct` to watch."""
+    capacity = len(task) * (_LOG_ROWS_PER_RUN + task.bits(setting) // 2) + 1024
     while True:
-        with setting.device.active(), Resident.of(setting.pool, setting.device).alone(), named_failure(task.label):
-            attempt = _Drive(task, setting, capacity, watcher)
-            if attempt.run():
+        with (
+            setting.device.active(),
+            Resident.of(setting.pool, setting.device).alone(),
+            conduct.turn() if conduct else nullcontext() as watched,
+            named_failure(task.label),
+        ):
+            attempt = _Drive(task, setting, capacity, watcher, conduct)
+            with suppress(Enough):
+                attempt.run(watched)
+            if attempt.log_has_room():
                 return attempt.records()
             capacity = 4 * attempt.logged  # Results are deterministic, so starting again loses only time.
 
 
+def _checked_size(state: State, batch: Batch) -> int:
+    """The state's bytes, once each array is known to have a row per run."""
+    arrays = arrays_in(state).values()
+    for array in arrays:
+        if not batch.device.owns(array) or len(array) != batch.runs:
+            raise TensorError(
+                f"the state holds an array of shape {list(array.shape)}. Each must be a batch.xp array with "
+                f"one row per run ({batch.runs}); keep shared tables in batch.constant."
+            )
+    return sum(array.nbytes for array in arrays)
+
+
+def runs_so_far(task: Task, setting: Setting, books: Mapping[str, np.ndarray], log: np.ndarray) -> Runs:
+    """The records in a ledger, which may be a saved one."""
+    pool, resident = setting.pool, Resident.of(setting.pool, setting.device)
+    # A run's rows are in order within the log, so a stable sort by run is enough.
+    slots = log[:, 0].astype(np.min_scalar_type(len(task)))
+    counts, order = np.bincount(slots, minlength=len(task)), np.argsort(slots, kind="stable")
+    unsolved = books["best"] > resident.thresholds(setting.targets[task.functions], task.functions)
+    return Runs(
+        label=task.label,
+        maximize=pool.maximize,
+        instance=setting.numbers[task.functions],
+        repeat=task.repeats,
+        spent=books["spent"],
+        converged=(books["spent"] == books["limit"]) & (books["limit"] < setting.limit) & unsolved,
+        genome=books["champion"],
+        start=ragged.starts(counts),
+        evaluation=log[order, 1],
+        value=resident.in_units(log[order, 2], np.repeat(pool.scale[task.functions], counts)),
+    )
+
+
 class _Drive:
-    def __init__(self, task: Task, setting: Setting, capacity: int, watcher: Watcher) -> None:
+    def __init__(self, task: Task, setting: Setting, capacity: int, watcher: Watcher, conduct: Conduct | None) -> None:
         pool, device = setting.pool, setting.device
         self.task, self.setting, self.watcher, self.host = task, setting, watcher, device.to_host
-        self.resident = Resident.of(pool, device)
-        self.thresholds = self.resident.thresholds(setting.targets[task.functions], task.functions)
+        self.resident, self.conduct = Resident.of(pool, device), conduct
         self.batch = Batch(
             device,
             self.resident,
-            bits=int(pool.bits[task.functions[0]]),
+            bits=task.bits(setting),
             functions=task.functions,
             keys=task.keys(setting),
-            targets=self.thresholds,
+            targets=self.resident.thresholds(setting.targets[task.functions], task.functions),
             budget=setting.budget,
             capacity=capacity + (2 * len(task.snapshot.log) if task.snapshot else 0),
             check=watcher.check,
-            checks_units=not is_built_in(task.algorithm)
-            and not task.snapshot
-            and bool(pool.formula or (np.abs(pool.scale) != 1).any()),
+            checks_units=bool(conduct and not conduct.is_pure and (pool.formula or (np.abs(pool.scale) != 1).any())),
+            trusted=not conduct,
         )
+        if setting.horizon:
+            self.batch.set_limit(setting.limit)
+        self.stepper = Stepper(task.algorithm, self.batch, checked=not conduct or conduct.fusion_checked)
         self.books = {name: self.host(self.batch.books[name]).copy() for name in _BOOKS}
         """Of all the task's runs, as of the last time that they were closed."""
         self.elsewhere = 0
         """The evaluations of runs that have left the batch, less those made before this attempt."""
         self.next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
 
-    def run(self) -> bool:
-        """False if the log of improvements has overflowed."""
-        batch, memory_limit = self.batch, self.batch.device.memory_limit()
-        state, before = self._begin()
-        stepper, pacer = Stepper(self.task.algorithm, batch), Pacer()
-        while self._log_has_room():
+    def run(self, watched: Callable[[], None] | None) -> None:
+        """Until all runs have ended, or the log of improvements has overflowed."""
+        batch, stepper, memory_limit = self.batch, self.stepper, self.batch.device.memory_limit()
+        state, before, pacer = self._begin(), np.zeros(len(batch.keys), np.int64), Pacer()
+        if self.conduct and watched and not self.conduct.is_pure:
+            state = self._watch(self.conduct, state)
+            watched()
+        while self.log_has_room():
             spent = self.host(batch.books["spent"]).copy()
             left = self.host(batch.books["limit"]) - spent
             going = np.flatnonzero(left)
@@ -78,44 +123,74 @@ class _Drive:
             if self.resident.formula:  # A fault of the function's ends the work now, before it could be saved.
                 self.resident.in_units(self.host(batch.books["best"]), np.ones(1))
             if not len(going):
-                return True
-            if checked_size(state, batch) > memory_limit and len(self.task) > 1:
+                return self._look_again()
+            if _checked_size(state, batch) > memory_limit and len(self.task) > 1:
                 raise MemoryError
             if self.watcher.stopping:
                 self._save(state)
                 raise CancelledError
             if time.monotonic() > self.next_save:
                 self._save(state)
+            self.watcher.check()
             steps = pacer.next_stretch(float((spent - before)[going].mean()), int(left.max()), stepper.fused)
             if pacer.idle_steps > _MOST_IDLE_STEPS:
                 raise InputError(f"Algorithm {self.task.label} evaluates nothing. Call ops.evaluate in its step.")
             before = spent
-            if len(going) <= batch.runs * 15 // 16 and not stepper.fused:
+            if len(going) <= batch.runs * 15 // 16 and not stepper.fused and self._is_whole(state):
                 self.elsewhere += int(spent.sum() - spent[going].sum())
                 state, before = self._drop_all_but(going, state), spent[going]
             state = stepper.advance(state, steps)
-        return False
+            if self.conduct:
+                self.conduct.fusion_checked |= stepper.checked
 
-    def _begin(self) -> tuple[Any, np.ndarray]:
-        """The first state, or the saved one, and the evaluations that its runs are taken to have made before it."""
+    def _begin(self) -> State:
+        """The first state, or the saved one."""
         batch, saved = self.batch, self.task.snapshot
         if saved is not None:
             with suppress(UnknownPart):
                 state = put_together(saved.layout, [batch.xp.asarray(array.copy()) for array in saved.state])
+                if self.conduct:  # A user's start may set things up outside the state. It evaluates nothing here.
+                    self.task.algorithm.start(batch.sample(batch.device.xp.arange(batch.runs), 0))
                 self.books = {name: getattr(saved, name).copy() for name in _BOOKS}
                 batch.restore(self.books, saved.log, saved.stream)
-                batch.keep(batch.xp.asarray(np.flatnonzero(saved.held)))
+                batch.keep(batch.device.xp.asarray(np.flatnonzero(saved.held)))
                 self.elsewhere = -int(saved.spent[saved.held].sum())
-                return state, np.zeros(batch.runs, np.int64)
-        return self.task.algorithm.start(batch), np.zeros(batch.runs, np.int64)
+                return state
+        return self.task.algorithm.start(batch)
 
-    def _drop_all_but(self, going: np.ndarray, state: Any) -> Any:
+    def _watch(self, conduct: Conduct, state: State) -> State:
+        """Takes the first two steps unfused, and notes what each changes outside the state."""
+        conduct.note(conduct.set_up)
+        for changes in (conduct.cached, conduct.kept):
+            _checked_size(state, self.batch)
+            self.batch.restless = bool(conduct.cached or conduct.kept)
+            state = self.stepper.call(state, 1)
+            conduct.note(changes)
+        self.batch.restless = bool(conduct.cached or conduct.kept)
+        if conduct.kept:
+            cause = f"it changes {conduct.kept[0]}, which is no part of its state. Return that in the state"
+            self.stepper.give_up_fusing(Unfusable(cause))
+        return self.stepper.stop_checking_units(state)
+
+    def _look_again(self) -> None:
+        """An unfused step can begin to change things at any time. Batches that ran side by side then start again."""
+        if self.conduct and not self.stepper.fused and not self.batch.restless:
+            self.conduct.note(self.conduct.kept)
+            self.batch.restless = bool(self.conduct.kept)
+            if self.batch.restless and self.conduct.overlapped:
+                raise SplitBatch(len(self.task))
+
+    def _is_whole(self, state: State) -> bool:
+        """Whether a copy of the state holds all that the runs need."""
+        return self.batch.trusted or not (self.batch.restless or is_entangled(state))
+
+    def _drop_all_but(self, going: np.ndarray, state: State) -> State:
         self._close_books()
-        rows = self.batch.xp.asarray(going)
+        rows = self.batch.device.xp.asarray(going)
         self.batch.keep(rows)
         return map_arrays(state, lambda array: array[rows])
 
-    def _log_has_room(self) -> bool:
+    def log_has_room(self) -> bool:
         self.logged, room = int(self.host(self.batch.logged)[0]), len(self.batch.log)
         if room // 2 < self.logged <= room:
             self.batch.grow_log()
@@ -128,9 +203,10 @@ class _Drive:
             column[slots] = self.host(self.batch.books[name])
         return slots
 
-    def _save(self, state: Any) -> None:
+    def _save(self, state: State) -> None:
         began, task = time.monotonic(), self.task
-        if self.setting.save:
+        self._look_again()
+        if self.setting.save and self._is_whole(state):
             with suppress(UnknownPart):
                 layout, arrays = taken_apart(state)
                 held = np.zeros(len(task), bool)
@@ -150,22 +226,5 @@ class _Drive:
         self.next_save = time.monotonic() + max(SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (time.monotonic() - began))
 
     def records(self) -> Runs:
-        task, pool = self.task, self.setting.pool
         self._close_books()
-        # A run's rows are in order within the log, so a stable sort by run is enough.
-        log = self.host(self.batch.log[: self.logged])
-        slots = log[:, 0].astype(np.min_scalar_type(len(task)))
-        counts, order = np.bincount(slots, minlength=len(task)), np.argsort(slots, kind="stable")
-        spent = self.books["spent"]
-        return Runs(
-            label=task.label,
-            maximize=pool.maximize,
-            instance=self.setting.numbers[task.functions],
-            repeat=task.repeats,
-            spent=spent,
-            converged=(spent < self.setting.budget) & (self.books["best"] > self.thresholds),
-            genome=self.books["champion"],
-            start=ragged.starts(counts),
-            evaluation=log[order, 1],
-            value=self.resident.in_units(log[order, 2], np.repeat(pool.scale[task.functions], counts)),
-        )
+        return runs_so_far(self.task, self.setting, self.books, self.host(self.batch.log[: self.logged]))

@@ -1,11 +1,16 @@
 """Function values outside any run."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import index
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpu_walsh.devices import Array, Device, get_device
+from gpu_walsh.engine.formulas import BoundFormula
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
@@ -35,9 +40,33 @@ def _as_tensor(pool: Pool, genomes: Any, device: Device) -> Array:
     return device.xp.ascontiguousarray(device.xp.asarray(array), np.uint64).reshape(shape)
 
 
+def _interruptibly(formula: BoundFormula, work: Callable[[], None]) -> None:
+    """Python hears Ctrl-C only between kernels, and a user's C may take hours."""
+    with ThreadPoolExecutor(1) as helper:
+        running = helper.submit(work)
+        try:
+            running.result()
+        except KeyboardInterrupt:
+            formula.halt([running])
+            raise
+
+
+def _launch(pool: Pool, functions: Array, genomes: Array, device: Device, threads: int = 1) -> Array:
+    """The values of genomes[i] under the function functions[i]."""
+    resident, found = Resident.of(pool, device), device.xp.empty(genomes.shape[:2], np.float64)
+    arguments = {"function": functions, "scale": resident.scale[functions], "genomes": genomes, "found": found}
+    with resident.alone():
+        launch = device.bind(resident.evaluator, "values", 0, {"problem": resident.problem, **arguments})
+        if resident.formula and resident.formula.can_halt:
+            _interruptibly(resident.formula, partial(device.spread, launch, threads))
+        else:
+            device.spread(launch, 1 if resident.in_python else threads)
+        return resident.checked(found)
+
+
 def _values(pool: Pool, genomes: Array, device: Device) -> Array:
-    xp, resident = device.xp, Resident.of(pool, device)
-    functions, scale, (count, rows, words) = resident.functions, resident.scale, genomes.shape
+    xp, (count, rows, words) = device.xp, genomes.shape
+    functions = Resident.of(pool, device).functions
     # Kernels are parallel over functions. With few of them, each one's genomes are cut into pieces.
     pieces = max(1, min(device.least_batch // count, rows // _LEAST_PIECE))
     if pieces > 1:
@@ -45,14 +74,16 @@ def _values(pool: Pool, genomes: Array, device: Device) -> Array:
             genomes = xp.concatenate([genomes, genomes[:, : -rows % pieces]], axis=1)
         genomes = genomes.reshape(count * pieces, -1, words)
         functions = xp.arange(count * pieces, dtype=np.int64) // pieces
-        scale = scale[functions]
-    found = xp.empty(genomes.shape[:2], np.float64)
-    arguments = {"problem": resident.problem, "function": functions, "scale": scale, "genomes": genomes, "found": found}
     threads = max(1, min(device.workers, rows * (len(pool.weights) + len(pool.links)) // _WORTH_A_THREAD))
-    with resident.alone():
-        device.spread(device.bind(resident.evaluator, "values", 0, arguments), 1 if resident.in_python else threads)
-        resident.checked(found)
+    found = _launch(pool, functions, genomes, device, threads)
     return xp.ascontiguousarray(found.reshape(count, -1)[:, :rows]) if pieces > 1 else found
+
+
+def values_of(pool: Pool, functions: ArrayLike, genomes: np.ndarray, device: Device) -> np.ndarray:
+    """From the host and back: each of genomes[i] under functions[i]. A vectorized function gets each i apart."""
+    with device.active():
+        numbers, strings = (device.xp.asarray(np.ascontiguousarray(each)) for each in (functions, genomes))
+        return device.to_host(_launch(pool, numbers, strings, device))
 
 
 def evaluate(pool: Pool, genomes: Any, *, device: str | Device | None = None) -> Array:

@@ -2,20 +2,41 @@
 
 import ctypes
 import threading
+import time
 import traceback
+from collections.abc import Collection
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gpu_walsh.devices.base import Device
+from gpu_walsh.devices.base import Array, Device
 from gpu_walsh.devices.cpu import symbol
 from gpu_walsh.devices.sources import define
 from gpu_walsh.errors import InputError
-from gpu_walsh.problems.arrays import Formula
+from gpu_walsh.problems.arrays import BENCHMARKS, Formula
+from gpu_walsh.problems.c_source import checked_source, fault_at
 
 _TILE = 64
 _PLAIN = {int, float}  # These take the quick way.
+_POLL, _PATIENCE = 0.02, 2.0  # Seconds.
+_NO_NUMBER = (
+    "The function gave NaN, or a value whose size is not from 1e-76 to 1e76. "
+    "Give inf for an infeasible string, and take the logarithm of extreme values."
+)
+_KINDS = 8  # As in kernels/user.cuh, like the numbers below.
+_FAULTS = {
+    1: "an index lies past the string's end, or outside its array.",
+    2: "it divides by zero. Test for that case, and give INFINITY if the string is infeasible.",
+    3: "it shifts by a negative count, or by more bits than the number has. Write 1ull for a number of 64 bits.",
+    4: "this loop does not end. One evaluation may go round its loops 8 billion times.",
+}
+_UNPLACED = {
+    1: "The function read a bit past the string's end.",
+    5: _NO_NUMBER,
+    6: "The function crashed. Look for a pointer that leaves its array, or for arrays too large for the stack.",
+}
 
 
 class _Callback(ctypes.Structure):
@@ -62,12 +83,19 @@ class _Caller:
 class BoundFormula:
     def __init__(self, formula: Formula, device: Device) -> None:
         self.address = self.context = 0
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
         """A Python function has one set of buffers, and may have a state of its own."""
         self._caller: _Caller | None = None
-        self._on_cpu = device.name == "cpu"
-        if formula.function is None:
-            self._file = define("formula", f'#include "formula.cuh"\n{formula.source}')
+        self._faults: Array | None = None
+        """For C: how often each kind of fault has happened on each line (kernels/user.cuh)."""
+        self._last_fault: BaseException = InputError(_NO_NUMBER)
+        self._device, self._on_cpu, entry = device, device.name == "cpu", "formula"
+        if formula.source:
+            self._file, entry = define("formula", checked_source(formula.source)), "guarded_formula"
+            self._faults = device.xp.zeros(_KINDS * (formula.source.count("\n") + 2), np.uint64)
+            self.context = device.address(self._faults)
+        elif formula.function is None:
+            self._file = define("formula", BENCHMARKS)
         elif self._on_cpu:
             self._file = define("formula", '#include "callback.cuh"')
             self._caller = _Caller(formula.function, formula.vectorized, formula.bits)
@@ -77,7 +105,7 @@ class BoundFormula:
         else:
             raise InputError("A Python function runs on the CPU. Use device=cpu, or write it for Pool.from_source.")
         if self._on_cpu:
-            self.address = symbol(self._file, "formula").value or 0
+            self.address = symbol(self._file, entry).value or 0
 
     def variant(self, file: str) -> str:
         """A kernel file that can call it."""
@@ -85,17 +113,34 @@ class BoundFormula:
             return file
         return define(file, f'#define WITH_FORMULA\n#include "{self._file}.cu"\n#include "{file}.cu"\n')
 
+    @property
+    def can_halt(self) -> bool:
+        return self._on_cpu and self._faults is not None
+
+    def halt(self, running: Collection[Future[Any]]) -> None:
+        """Makes a user's C give up, however long its loops, and waits for the work that was calling it."""
+        if self._on_cpu and self._faults is not None:
+            patience = time.monotonic() + _PATIENCE
+            while running := wait(running, _POLL).not_done:
+                self._faults[0] = 1
+                if time.monotonic() > patience:  # It is held up by something else.
+                    break
+            self._faults[:] = 0
+
     def fault(self) -> BaseException:
-        """For a value that had no rank."""
-        error = self._caller.error if self._caller else None
-        if self._caller:
-            self._caller.error = None
-        if error is None:
-            return InputError(
-                "The function gave NaN, read a bit past the string's end, or gave a value whose size is not "
-                "from 1e-76 to 1e76. "
-                "Give inf for an infeasible string, and take the logarithm of extreme values."
-            )
+        """For a value that had no rank. Threads that come later get the fault that the first one found."""
+        if self._faults is not None:
+            for code in np.flatnonzero(self._device.to_host(self._faults)[1:])[:1].tolist():
+                line, kind = divmod(code + 1, _KINDS)
+                self._last_fault = fault_at(line, _FAULTS[kind]) if line else InputError(_UNPLACED[kind])
+                self._faults[:] = 0
+        elif self._caller:
+            error, self._caller.error = self._caller.error, None
+            return self._in_python(error) if error else InputError(_NO_NUMBER)
+        return self._last_fault
+
+    @staticmethod
+    def _in_python(error: BaseException) -> BaseException:
         if isinstance(error, InputError | KeyboardInterrupt):
             return error
         frames = traceback.extract_tb(error.__traceback__)[1:]

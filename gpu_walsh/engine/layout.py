@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh.devices.base import Array
+from gpu_walsh.engine.state import State, is_array, parts_of
 
 
 class UnknownPart(Exception):
@@ -32,29 +33,30 @@ def _name_of(kind: type) -> str:
     return name
 
 
-def taken_apart(state: Any) -> tuple[str, list[Array]]:
-    arrays: list[Array] = []
+def taken_apart(state: State) -> tuple[str, list[Array]]:
+    arrays: dict[int, Array] = {}
 
-    def layout(part: Any) -> Any:
-        if getattr(part, "ndim", 0):
-            arrays.append(part)
-            return ["array", len(arrays) - 1]
+    def layout(part: State) -> list[Any]:
+        if is_array(part):
+            arrays[id(part)] = part
+            return ["array", list(arrays).index(id(part))]
         if part is None or type(part) in (bool, int, float, str):
             return ["plain", part]
-        if hasattr(part, "dtype") and part.dtype.kind in "biuf":
+        if isinstance(part, np.generic) and part.dtype.kind in "biuf":
             return ["number", part.dtype.str, part.item()]
-        if isinstance(part, dict):
-            return ["dict", [[layout(key), layout(item)] for key, item in part.items()]]
-        if isinstance(part, tuple | list):
-            return ["sequence", _name_of(type(part)), [layout(item) for item in part]]
-        if is_dataclass(part) and set(getattr(part, "__dict__", ())) <= {field.name for field in fields(part)}:
-            return ["dataclass", _name_of(type(part)), {f.name: layout(getattr(part, f.name)) for f in fields(part)}]
+        held = {key: layout(item) for key, item in (parts_of(part) or {}).items()}
+        if type(part) is dict:
+            return ["dict", [[layout(key), item] for key, item in held.items()]]
+        if type(part) is list or isinstance(part, tuple):
+            return ["sequence", _name_of(type(part)), list(held.values())]
+        if is_dataclass(part):
+            return ["dataclass", _name_of(type(part)), held]
         raise UnknownPart(type(part).__name__)
 
-    return json.dumps(layout(state)), arrays
+    return json.dumps(layout(state)), list(arrays.values())
 
 
-def put_together(layout: str, arrays: list[Array]) -> Any:
+def put_together(layout: str, arrays: list[Array]) -> State:
     def part(described: Any) -> Any:
         match described:
             case ["array", place]:
@@ -70,8 +72,10 @@ def put_together(layout: str, arrays: list[Array]) -> Any:
                 return tuple.__new__(kind, made) if issubclass(kind, tuple) else made
             case ["dataclass", name, values]:
                 blank: Any = object.__new__(_class_named(name))
-                for field in fields(blank):
-                    object.__setattr__(blank, field.name, part(values[field.name]))
+                if not {field.name for field in fields(blank)} <= values.keys():
+                    raise UnknownPart(name)
+                for key, item in values.items():
+                    object.__setattr__(blank, key, part(item))
                 return blank
         raise UnknownPart(str(described)[:40])
 

@@ -1,15 +1,17 @@
 """Finds the launches that a step makes, by running it on stand-ins for its arrays."""
 
-import copy
+import random
+import traceback
+from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.engine.state import arrays_in, map_arrays
+from gpu_walsh.engine.state import Path, State, arrays_in, flatten, form_of, is_array, is_entangled, unflatten
 from gpu_walsh.tracing import units
 from gpu_walsh.tracing.functions import Functions
 from gpu_walsh.tracing.nodes import RUNS, Block, Unfusable
@@ -21,25 +23,42 @@ class ChangesForm(Unfusable):
     pass
 
 
+class Demand(NamedTuple):
+    """Something on which NumPy would insist, such as an index within its array."""
+
+    error: Exception
+    frames: traceback.StackSummary
+
+
 @dataclass(frozen=True)
 class Recording:
     calls: list[Call]
     before: list[Block]
     after: list[Block]
     """The next state's arrays. Each is new, or the one that was in its place before."""
+    demands: list[Demand]
+    broken: Array
+    """For each run, 0 or the number of the first demand that it has broken, counted from 1."""
 
 
 class _Rehearsal(Batch):
     """The batch as a step sees it while it is recorded."""
 
-    def __init__(self, batch: Batch, recorder: Recorder) -> None:
-        vars(self).update(vars(copy.copy(batch)))
-        self._real, self._recorder = batch, recorder
+    __slots__ = ("_columns", "_real", "_recorder", "broken", "demands")
+
+    def __init__(self, batch: Batch, checks_units: bool) -> None:
+        for name in Batch.__slots__:
+            setattr(self, name, getattr(batch, name))
+        recorder = Recorder(batch.device, checks_units, None if batch.trusted else self._demand)
+        self._real, self._recorder, self._outer_limits = batch, recorder, []
         self.device, self.runs, self.stream = recorder, RUNS, 0  # type: ignore[assignment]
-        self.xp = Functions(Namespace(recorder), recorder.checks_units)
+        self.xp = Functions(Namespace(recorder), checks_units)
         self.functions, self.keys = recorder.given(batch.functions), recorder.given(batch.keys)
+        self.demands: list[Demand] = []
+        self.broken = None if batch.trusted else batch.device.xp.zeros(batch.runs, np.int64)
         # One node each, since a kernel's arrays must not overlap.
-        self._columns = {name: recorder.given(column).node for name, column in batch.books.items()}
+        columns = batch.books if batch.trusted else batch.books | {"broken": self.broken}
+        self._columns = {name: recorder.given(column).node for name, column in columns.items()}
 
     def column(self, name: str) -> Array:
         now = self._recorder.store(self._columns[name])
@@ -64,49 +83,65 @@ class _Rehearsal(Batch):
         array.degree = 1
         return array
 
-
-def _form(state: Any) -> Any:
-    """All that a step could tell from a state, but for its arrays' contents."""
-    if type(state) is Traced:
-        return state.shape, state.dtype
-    if isinstance(state, dict):
-        return type(state), [(key, _form(item)) for key, item in state.items()]
-    if isinstance(state, tuple | list):
-        return type(state), [_form(item) for item in state]
-    if is_dataclass(state) and set(getattr(state, "__dict__", ())) <= {field.name for field in fields(state)}:
-        return type(state), [_form(getattr(state, field.name)) for field in fields(state)]
-    if state is None or isinstance(state, int | float | str | np.generic):
-        return type(state), repr(state)
-    raise Unfusable(f"its state holds a {type(state).__name__}, which it could change unseen")
+    def _demand(self, holds: Traced, error: Exception) -> None:
+        """A kernel cannot raise the error, so it notes the runs for which not all of these flags hold."""
+        self.demands.append(Demand(error, traceback.extract_stack()))
+        if not holds.node.per_run:
+            holds = self.xp.broadcast_to(holds, (RUNS, *holds.shape))
+        if holds.ndim > 1:
+            holds = holds.all(axis=tuple(range(1, holds.ndim)))
+        earlier = self.column("broken")
+        first = self.xp.where(~holds & (earlier == 0) & self.unfinished, len(self.demands), earlier)
+        self._recorder.assign(self._columns["broken"], first.node)
 
 
-def _mark_fitness(state: Any) -> None:
-    """For a state that was made on a device whose arrays carry no degree."""
-    if type(state) is not Traced and isinstance(state, tuple | list):
-        for name, item in zip(getattr(state, "_fields", [""] * len(state)), state, strict=True):
-            if name == "fitness" and type(item) is Traced:
-                item.degree = 1
-            _mark_fitness(item)
+def _stand_ins(state: State, recorder: Recorder) -> dict[Path, Traced]:
+    parts, found = flatten(state), {}
+    for path, part in parts.items():
+        if is_array(part):
+            # A state from a device whose arrays carry no degree still shows its fitness by name.
+            is_fitness = bool(path) and getattr(parts[path[:-1]], "fitness", None) is part
+            found[path] = Traced(recorder, Block((RUNS, *part.shape[1:]), part.dtype), units.degree(part) or is_fitness)
+        elif hasattr(part, "dtype") and not isinstance(part, np.generic):
+            raise Unfusable("its state holds an array with no axes, which it could change unseen")
+    return found
 
 
-def record(algorithm: Any, batch: Batch, state: Any) -> Recording:
+def _refuse_changes_that_show_elsewhere(state: State, changed: list[Path], result: State) -> None:
+    """In the frame each of the state's arrays has its own memory, so one that is changed in place must have that."""
+    places, owners = Counter(map(id, arrays_in(state).values())), arrays_in(result)
+    sharers = Counter(id(array.memory) for array in owners.values())
+    for path in changed:
+        if is_entangled(state) or places[id(arrays_in(state)[path])] > 1 or sharers[id(owners[path].memory)] > 1:
+            raise Unfusable("it changes in place an array that stands twice in its state. Write a = a + b")
+
+
+def _global_generators() -> object:
+    return random.getstate(), repr(np.random.get_bit_generator().state)
+
+
+def record(algorithm: Any, batch: Batch, state: State, checks_units: bool = False) -> Recording:
     """Raises Unfusable, or whatever the step itself raises on stand-ins."""
-    recorder = Recorder(batch.device, batch.checks_units)
-
-    def stand_in(array: Array) -> Traced:
-        return Traced(recorder, Block((RUNS, *array.shape[1:]), array.dtype), units.degree(array))
-
-    given = map_arrays(state, stand_in)
-    _mark_fitness(given)
-    before, form = [array.node for array in arrays_in(given)], _form(given)
-    result = algorithm.step(_Rehearsal(batch, recorder), given)
-    if _form(result) != form:
+    rehearsal = _Rehearsal(batch, checks_units)
+    recorder = rehearsal._recorder
+    try:
+        stand_ins = _stand_ins(state, recorder)
+        given, before = unflatten(state, stand_ins), {path: array.node for path, array in stand_ins.items()}
+        form, generators = list(form_of(given).items()), batch.trusted or _global_generators()
+        result = algorithm.step(rehearsal, given)
+        if generators != (batch.trusted or _global_generators()):
+            raise Unfusable("it draws from Python's or NumPy's own generator. Use ops.random")
+    finally:
+        recorder.demand = None  # It refers to the rehearsal, which would otherwise keep the batch alive.
+    if list(form_of(result).items()) != form:
         raise ChangesForm("its state changes in its shapes, its types or its plain numbers. Keep those in arrays")
+    _refuse_changes_that_show_elsewhere(state, [p for p in before if stand_ins[p].node is not before[p]], result)
+    blocks: list[Any] = list(before.values())
     after: list[Block] = []
-    for old, new in zip(before, arrays_in(result), strict=True):
+    for old, new in zip(blocks, arrays_in(result).values(), strict=True):
         block = recorder.block_of(new.node)
-        taken = block in after or (block in before and block is not old)
+        taken = block in after or (block in blocks and block is not old)
         after.append(recorder.store(block) if taken else block)
     if not (calls := recorder.calls()):
         raise Unfusable("it calls no operator")
-    return Recording(calls, before, after)
+    return Recording(calls, blocks, after, rehearsal.demands, rehearsal.broken)

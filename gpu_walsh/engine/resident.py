@@ -32,6 +32,8 @@ class Resident:
         self._host_scale, self.quadratic, self.maximize = pool.scale, pool.quadratic, pool.maximize
         self.formula = pool.formula and BoundFormula(pool.formula, device)
         self.in_python = pool.in_python
+        self.probed = False
+        """Whether a user's function has been seen to give the same values twice."""
         try:
             arrays = {name: xp.asarray(each) for name, each in self._host.items()}
         except MemoryError:

@@ -12,9 +12,11 @@ import numpy as np
 
 from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import Algorithm, is_fused
-from gpu_walsh.engine.black_box import BlackBox, drive_black_box
-from gpu_walsh.engine.driver import drive
-from gpu_walsh.engine.resident import evaluator_of
+from gpu_walsh.engine.batch import SplitBatch
+from gpu_walsh.engine.black_box import BlackBox
+from gpu_walsh.engine.conduct import Conducts, tell
+from gpu_walsh.engine.inspection import Inspector
+from gpu_walsh.engine.resident import Resident, evaluator_of
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
 from gpu_walsh.study.runs import Runs
@@ -48,7 +50,7 @@ def _threads_worth(task: Task, setting: Setting) -> int:
     """How many threads this task could keep busy for longer than Python takes to launch its work."""
     pool = setting.pool
     terms = 10 + (len(pool.weights) + len(pool.links)) // len(pool)
-    footprint = _footprint(task, int(pool.bits[task.functions[0]]))
+    footprint = _footprint(task, task.bits(setting))
     steps = max(1, 8 * setting.budget // footprint // _STEPS_A_LAUNCH) if is_fused(task.algorithm) else 1
     return len(task) * footprint * terms * steps // _WORTH_A_THREAD
 
@@ -91,7 +93,7 @@ class _Watcher:
 
 def _side_by_side(pieces: list[Task], setting: Setting) -> int:
     """As many batches as the device has workers, unless single runs are so large that memory forbids it."""
-    largest = max(_footprint(piece, int(setting.pool.bits[piece.functions[0]])) for piece in pieces)
+    largest = max(_footprint(piece, piece.bits(setting)) for piece in pieces)
     return max(1, min(setting.device.workers, host_memory() // (4 * largest)))
 
 
@@ -102,14 +104,15 @@ def run_batches(
     setting.device.expect([evaluator_of(setting.pool), "sample", "survive"])
     stop, small_batch = _Stop(), threading.Lock()
     ceilings: dict[str, int] = {}
+    conducts, inspector = Conducts(), Inspector(setting)
 
     def work(task: Task) -> Runs:
-        watcher = _Watcher(stop, progress)
-        if watcher.stopping:
-            raise CancelledError
-        if len(task) <= ceilings.get(task.label, len(task)):
+        watcher, conduct = _Watcher(stop, progress), conducts.of(task.algorithm, task.bits(setting))
+        while len(task) <= ceilings.get(task.label, len(task)):
+            if watcher.stopping:
+                raise CancelledError
             try:
-                return (drive_black_box if hasattr(task.algorithm, "optimize") else drive)(task, setting, watcher)
+                return inspector.run(task, watcher, conduct)
             except MemoryError:
                 if len(task) == 1:
                     raise InputError(
@@ -117,7 +120,12 @@ def run_batches(
                         "Use a smaller population or a shorter genome."
                     ) from None
                 ceilings[task.label] = (len(task) + 1) // 2
-                watcher.report(0, 0)
+            except SplitBatch as split:
+                if split.reason:
+                    tell(task.algorithm, "takes its runs one at a time", split.reason)
+                if split.most_runs < len(task):
+                    ceilings[task.label] = split.most_runs
+            watcher.report(0, 0)
         return Runs.concatenate([work(task[: len(task) // 2]), work(task[len(task) // 2 :])])
 
     def take_turn(task: Task) -> Runs:
@@ -128,6 +136,7 @@ def run_batches(
     pieces = [piece for task in tasks for piece in _cut(task, setting, size)]
     if not pieces:
         return
+    inspector.probe_function()
     pieces.sort(key=lambda piece: not _threads_worth(piece, setting))
     workers = _side_by_side(pieces, setting)
     threads, waiting = ThreadPoolExecutor(workers), iter(pieces)
@@ -140,7 +149,9 @@ def run_batches(
     finally:
         # A kernel cannot be interrupted. One that outlasts the grace is left to end in the background.
         stop.since = time.monotonic()
-        wait([each for each in running if not each.cancel()], 2 * _GRACE)
+        late = wait([each for each in running if not each.cancel()], 2 * _GRACE).not_done
+        if late and setting.pool.is_own_code and (formula := Resident.of(setting.pool, setting.device).formula):
+            formula.halt(late)
         threads.shutdown(wait=False, cancel_futures=True)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gpu_walsh import hashing
 from gpu_walsh.devices.base import Device, TensorError
+from gpu_walsh.engine.fusion import BrokenDemand
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.study.snapshot import Snapshot
@@ -31,6 +32,12 @@ class Setting:
     """For each function, its instance's number in the records."""
     save: Callable[[Snapshot], None] | None = None
     """Keeps the state of runs that are under way."""
+    horizon: int | None = None
+    """For a check: runs are cut off after so many evaluations, though they plan for the whole budget."""
+
+    @property
+    def limit(self) -> int:
+        return min(self.budget, self.horizon or self.budget)
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,18 @@ class Task:
         snapshot = self.snapshot and self.snapshot.take(np.arange(len(self))[rows])
         return replace(self, functions=self.functions[rows], repeats=self.repeats[rows], snapshot=snapshot)
 
+    def bits(self, setting: Setting) -> int:
+        """For runs on functions of one length."""
+        return int(setting.pool.bits[self.functions[0]])
+
     def keys(self, setting: Setting) -> np.ndarray:
         """Each run's random numbers follow from the seed, the label, the instance and the repeat."""
         root = hashing.root_key(setting.seed, f"run/{self.label}")
         return hashing.draw(hashing.draw(root, setting.pool.instances[self.functions]), self.repeats)
+
+
+class Enough(BaseException):
+    """Raised by a watcher's `check` to end runs where they are, and get their records so far."""
 
 
 class Watcher(Protocol):
@@ -77,10 +92,14 @@ def named_failure(label: str) -> Iterator[None]:
         yield
     except (MemoryError, CancelledError):
         raise
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as caught:
+        error: BaseException = caught
         if isinstance(error, InputError) and not isinstance(error, TensorError):
             raise
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.name in ("start", "step", "optimize")]
+        stack = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, BrokenDemand):
+            error, stack = error.demand
+        frames = [f for f in stack if f.name in ("start", "step", "optimize")]
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
         kind = "" if isinstance(error, TensorError) else f"{type(error).__name__}: "
         raise InputError(f"Algorithm {label}{place}: {kind}{error}") from error

@@ -62,7 +62,7 @@ BULKY int queens(String x, int side) {
     return x.ones() - side * clashes;
 }
 
-INLINE double value_of(String x, const i64* data) {
+INLINE double value_of(String x, const i64* data, i64) {
     switch (data[0]) {
     case ONES: return data[1 + x.ones()];
     case PREFIX: return data[1 + x.leading_ones()];

@@ -1,6 +1,6 @@
 // What generated kernels call, where C++ would not do as NumPy does.
 #pragma once
-#include "lanes.cuh"
+#include "power.cuh"
 
 INLINE i64 truncated(double x) { return x >= -0x1p63 && x < 0x1p63 ? (i64)x : (i64)(1ull << 63); }
 
@@ -21,7 +21,7 @@ template <class T> INLINE T floor_quotient(T a, T b) {
 }
 template <class T> INLINE T floor_remainder(T a, T b) { return b == 0 ? 0 : (u64)a - (u64)floor_quotient(a, b) * b; }
 
-// A negative index counts from the end. One that is out of range, which NumPy would refuse, stays within the array.
+// A negative index counts from the end. One out of range is refused when the step has ended, and reads no further.
 INLINE int place_within(i64 index, int length) { return lesser(greater(index < 0 ? index + length : index, 0ll), length - 1ll); }
 
 // Up to 128 terms, in NumPy's order.
@@ -38,8 +38,8 @@ template <class Term> INLINE double sum_block(int first, int count, Term term) {
 }
 
 // NumPy halves a longer sum until its parts are such blocks. `waiting` holds a left half's sum for each depth.
-template <class Term> INLINE double pairwise_sum(int count, Term term) {
-    double waiting[12];
+template <int DEPTH, class Term> INLINE double pairwise_sum(int count, Term term) {
+    double waiting[DEPTH];
     for (int done = 0;;) {
         int first = 0, length = count, depth = 0;
         u32 rights = 0;
@@ -52,8 +52,8 @@ template <class Term> INLINE double pairwise_sum(int count, Term term) {
         double sum = sum_block(first, length, term);
         done += length;
         bool stored = false;
-        unrolled<12>([&](int k) {
-            if (int level = 11 - k; level < depth && !stored) {
+        unrolled<DEPTH>([&](int k) {
+            if (int level = DEPTH - 1 - k; level < depth && !stored) {
                 if (rights >> level & 1) sum = waiting[level] + sum;
                 else waiting[level] = sum, stored = true;
             }

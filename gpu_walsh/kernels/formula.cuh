@@ -44,7 +44,7 @@ BULKY void reorder(u64* to, const u64* from, const i32* links, int bits) {
     string_of(to, bits, [=](i64 v) { return (links[v] & 128 ? high : low) >> (u64)(variable_of(links[v]) & 63) & 1; });
 }
 
-INLINE double value_of(String x, const i64* data);
+INLINE double value_of(String x, const i64* data, i64 context);
 
 // problems/formulas.py describes the links and the data. Parallel over strings.
 #ifdef __CUDACC__
@@ -54,7 +54,7 @@ extern "C" __attribute__((flatten))
 #endif
 void formula(
     i64* fitness, const u64* rows, int count, int stride, int bits, const i32* links, int link_count, const i64* data,
-    u64* room, i64
+    u64* room, i64 context
 ) {
     int words = (bits + 63) / 64;
     EACH(i, count) {
@@ -62,6 +62,6 @@ void formula(
         u64* flipped = link_count ? spare : own;
         for (int w = 0; w < words; w++) flipped[w] = opaque((rows[i * stride + w] ^ data[1 + w]) & bits_below(bits, w));
         if (link_count) reorder(own, flipped, links, bits);
-        fitness[i] = rank_of_cost(data[0] * value_of({own, bits}, data + 1 + words));
+        fitness[i] = rank_of_cost(data[0] * value_of({own, bits}, data + 1 + words, context));
     }
 }

@@ -1,22 +1,93 @@
-// What the C of Pool.from_source can use.
+// What the C of Pool.from_source can use, and the checks that problems/c_source.py writes into it.
 #pragma once
 #include "formula.cuh"
 
 namespace user {
 
-// Reading past either end gives 0, and is noted.
-struct Checked {
+// A fault is its line times FAULTS, plus its kind. engine/formulas.py has their words.
+enum Fault { NO_FAULT, STRAYED, DIVIDED, SHIFTED, ENDLESS, NO_NUMBER, CRASHED, HALTED, FAULTS };
+
+INLINE bool is_halted(const u64* faults) { return LANES == 1 && *(const volatile u64*)faults; }
+
+// After a fault the function goes on with harmless values, but its loops end.
+struct Watch {
+    const u64* faults;
+    int& fault;
+    u64 laps = 0;
+
+    INLINE void note(int line, Fault kind) { fault = fault ? fault : line * FAULTS + kind; }
+
+    INLINE bool lap(int line) {
+        if (__builtin_expect(!(++laps & 0xFFFFF), 0)) {
+            if (is_halted(faults)) note(0, HALTED);
+            if (laps >= MOST_LAPS) note(line, ENDLESS);
+        }
+        return !fault;
+    }
+
+    // A length below 0 is that of a pointer, which may also reach backwards.
+    INLINE i64 within(i64 index, i64 length, int line) {
+        if (length < 0 ? index < ~length : (u64)index < (u64)length) return index;
+        return note(line, STRAYED), 0;
+    }
+};
+
+struct Bits {
     String string;
-    bool& strayed;
+    int& fault;
 
     INLINE int operator[](i64 i) const {
-        bool inside = (u64)i < (u64)string.bits;
-        strayed |= !inside;
-        return string[inside ? i : 0] & inside;
+        if ((u64)i < (u64)string.bits) return string[i];
+        return fault = fault ? fault : STRAYED, 0;
     }
     INLINE int ones() const { return string.ones(); }
     INLINE int leading_ones() const { return string.leading_ones(); }
 };
+
+// For use in sizeof. It tells a pointer from an array, of fixed length or not.
+template <class T> char pointer_or_array(T* const volatile&);
+int pointer_or_array(...);
+
+// A compiler for the CPU often knows how much follows a pointer.
+INLINE i64 length_of(Bits x, bool, u64, u64) { return x.string.bits; }
+INLINE i64 length_of([[maybe_unused]] const volatile void* first, bool is_pointer, u64 size, u64 item) {
+#ifdef __CUDACC__
+    return is_pointer ? ~(1ll << 62) : (i64)(size / item);
+#else
+    return is_pointer ? ~(i64)lesser<u64>(__builtin_object_size((const void*)first, 0) / item, 1ll << 62) : size / item;
+#endif
+}
+#define LENGTH_OF(array) length_of(array, sizeof(pointer_or_array(array)) == 1, sizeof(array), sizeof(array[0]))
+
+// a / b becomes a / Divide(…) / b, and a /= b becomes a /= Divide(…) = b. Both group as they did before.
+template <class Check, class T> struct Operand {
+    Check check;
+    T value;
+};
+
+template <Fault KIND> struct Check {
+    Watch* watch;
+    int line;
+
+    INLINE constexpr Check(Watch* watch, int line) : watch(watch), line(line) {}
+    template <class T> INLINE constexpr Operand<Check, T> operator=(T value) const { return {*this, value}; }
+};
+using Divide = Check<DIVIDED>;
+using Shift = Check<SHIFTED>;
+
+#define CHECKED(Kind, SIGN, ASSIGN, FAULT, allowed)                                                        \
+    template <class A> INLINE constexpr Operand<Kind, A> operator SIGN(A a, Kind check) { return {check, a}; } \
+    template <class A, class B> INLINE constexpr auto operator SIGN(Operand<Kind, A> left, B b) {          \
+        if (allowed) return left.value SIGN b;                                                             \
+        return left.check.watch->note(left.check.line, FAULT), decltype(left.value SIGN b)();              \
+    }                                                                                                      \
+    template <class A, class B> INLINE A& operator ASSIGN(A& a, Operand<Kind, B> b) {                      \
+        return a = a SIGN b.check SIGN b.value;                                                            \
+    }
+CHECKED(Divide, /, /=, DIVIDED, b != 0)
+CHECKED(Divide, %, %=, DIVIDED, b != 0)
+CHECKED(Shift, <<, <<=, SHIFTED, (u64)b < 8 * sizeof(+left.value))
+CHECKED(Shift, >>, >>=, SHIFTED, (u64)b < 8 * sizeof(+left.value))
 
 #ifndef INFINITY
 #define INFINITY same_bits<double>(INFINITE)

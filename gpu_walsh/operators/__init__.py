@@ -23,12 +23,12 @@ from gpu_walsh.operators.population import (
     mean_cost,
     take,
     values,
-    where,
 )
 from gpu_walsh.operators.pyramid import Pyramid, mix
 from gpu_walsh.operators.sampling import bits_of, frequencies, random, sample, uniform
 from gpu_walsh.operators.searching import sweep, tabu_moves
 from gpu_walsh.operators.selection import proportional_weights, random_parents, roulette, tournament
+from gpu_walsh.operators.states import where
 from gpu_walsh.operators.variation import cross_annular, cross_one_point, cross_uniform, flip, mutate
 
 __all__ = [

@@ -1,15 +1,13 @@
 """Populations: evaluating genomes, and choosing who survives."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from gpu_walsh.devices.base import Array, TensorError
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.engine.state import arrays_in, map_arrays
 from gpu_walsh.operators.checks import dense, row_count, rows_and_words
 
-State = TypeVar("State")
 _SPARE = 8  # Lists are written a pack at a time.
 _LOOKUP_WORDS = 513  # See kernels/lookup.cuh.
 
@@ -101,17 +99,6 @@ def take(batch: Batch, population: Population, rows: Array) -> Population:
     """The rows whose numbers are in int64[runs, count]."""
     genomes = batch.xp.take_along_axis(population.genomes, rows[:, :, None], axis=1)
     return Population(genomes, batch.xp.take_along_axis(population.fitness, rows, axis=1))
-
-
-def where(batch: Batch, condition: Array, yes: State, no: State) -> State:
-    """Run by run, one of two arrays, populations or whole states of the same form. `condition` is bool[runs]."""
-    if getattr(condition, "shape", None) != (batch.runs,):
-        raise TensorError("where needs its condition as bool[runs]. Index a single row's fitness with [:, 0].")
-    others = arrays_in(no)
-    if [each.shape for each in arrays_in(yes)] != [each.shape for each in others]:
-        raise TensorError("where needs two states whose arrays have the same shapes.")
-    in_turn = iter(others)
-    return map_arrays(yes, lambda own: batch.xp.where(condition[(..., *[None] * (own.ndim - 1))], own, next(in_turn)))
 
 
 def _survivors(

@@ -33,6 +33,7 @@ MAX_TERMS = 10_000_000
 MAX_ORDER = 20
 """Variables in one table."""
 STATED_TOLERANCE = 1e-9
+BENCHMARKS = '#include "benchmarks.cuh"'
 _COARSE_SCALE = 1e6
 _FORMULA_TOLERANCE = 1e-14
 
@@ -46,10 +47,11 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Formula:
-    """The code of functions that are no polynomials: C++ that defines value_of (kernels/formula.cuh), or Python."""
+    """The code of functions that are no polynomials. With neither C nor Python, it is kernels/benchmarks.cuh."""
 
     bits: int
     source: str | None = None
+    """A user's C, as it was given."""
     function: Callable[[np.ndarray], Any] | None = None
     vectorized: bool = False
     data: tuple[int, ...] = ()
@@ -175,6 +177,11 @@ class PoolArrays:
     def in_python(self) -> bool:
         return bool(self.formula and self.formula.function)
 
+    @property
+    def is_own_code(self) -> bool:
+        """Whether the function is a user's C or Python."""
+        return bool(self.formula and (self.formula.source or self.formula.function))
+
     @cached_property
     def words(self) -> int:
         """Words in the longest genome."""
@@ -237,8 +244,8 @@ class PoolArrays:
         terms = _row_hashes(self.weights.view(np.uint64), self.term_start, self.masks)
         links = _row_hashes(self.links.astype(np.uint64), self.link_start[self.factor_start])
         values = _row_hashes(self.values.view(np.uint64), self.value_start[self.factor_start])
-        code = self.formula.source if self.formula else None
-        whole = np.full(len(self), zlib.crc32(code.encode()) if code else 0, np.uint64)
+        code = self.formula.source or BENCHMARKS if self.formula and not self.in_python else ""
+        whole = np.full(len(self), zlib.crc32(code.encode()), np.uint64)
         for part in (self.bits, self.kind, self.scale.view(np.uint64), self.constant, terms, links, values):
             whole = hashing.draw(whole, part)
         return whole | np.uint64(1)

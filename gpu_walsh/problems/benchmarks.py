@@ -28,7 +28,7 @@ class Code(IntEnum):
 
 def coded(copies: Copies, code: Code, data: Iterable[int], optimum: float, mean: float | None = None) -> PoolArrays:
     numbers = tuple(map(int, (code, *data)))
-    formula = Formula(copies.order.shape[1], '#include "benchmarks.cuh"', data=numbers, mean=mean, bound=optimum)
+    formula = Formula(copies.order.shape[1], data=numbers, mean=mean, bound=optimum)
     pool = copies.formula(formula, symmetric=code == Code.ONES)
     return pool if math.isnan(optimum) else with_exact_optimum(pool, pool.bound)
 

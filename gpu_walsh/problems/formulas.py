@@ -6,36 +6,16 @@ data. Its links, if it has any, then reorder the string.
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from gpu_walsh import hashing
-from gpu_walsh.errors import InputError, whole_number
+from gpu_walsh.errors import InputError, flag, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
 from gpu_walsh.problems.arrays import Formula, Kind, PoolArrays
+from gpu_walsh.problems.c_source import checked_source
 
-_PROBES = 8
-_USERS_SOURCE = """#include "user.cuh"
-namespace user {{
-INLINE double function(Checked x, const int n) {{
-    [[maybe_unused]] const int bits = n;
-    double y = 0;
-    {{
-#line 1 "your source"
-{code}
-; return y;
-    }}
-}}
-}}
-#line 1 "kernels"
-INLINE double value_of(String x, const i64*) {{
-    bool strayed = false;
-    double y = user::function({{x, strayed}}, x.bits);
-    return strayed ? same_bits<double>(INFINITE + 1) : y;
-}}
-"""
+_PROBES = 3
 
 
 def formula_pool(
@@ -63,37 +43,23 @@ def formula_pool(
 def from_source(code: str, bits: int, maximize: bool) -> PoolArrays:
     if not isinstance(code, str) or not re.search(r"\b(return|y)\b", code):
         raise InputError('The source must be C that sets y or returns a value, as in "y = x[0] + 2 * x[n - 1];".')
-    if "#include" in code:
-        raise InputError("The source cannot include files. It has sqrt, exp, log, pow and the like without them.")
-    source = _USERS_SOURCE.format(code=code)
-    return formula_pool(Formula(whole_number("bits", bits, 1, MAX_BITS), source=source), maximize)
+    checked_source(code)
+    return formula_pool(Formula(whole_number("bits", bits, 1, MAX_BITS), source=code), flag("maximize", maximize))
 
 
-def _takes_many(function: Callable[[np.ndarray], Any], bits: int) -> bool:
-    """Whether it gives one value for each row, and the same as for that row alone."""
-    strings = np.random.default_rng(0).integers(0, 2, (5 if bits in (3, 4) else 3, bits))
+def _gives_numbers(function: Callable[[np.ndarray], Any], strings: np.ndarray) -> bool:
+    """Whether it gives one number for each of these, be they one string or many."""
     try:
-        together = np.asarray(function(strings.copy()), float)
-    except Exception:
+        found = np.asarray(function(strings.copy()), float)
+    except Exception:  # If it takes neither, the runs will report that with its line.
         return False
-    if together.shape not in ((len(strings),), (len(strings), 1)):
-        return False
-    with suppress(Exception):
-        apart = [np.asarray(function(string), float).item() for string in strings]
-        return bool(np.allclose(apart, together.ravel(), rtol=1e-12, atol=0, equal_nan=True))
-    return True
+    return found.size == 1 if strings.ndim == 1 else found.shape in ((len(strings),), (len(strings), 1))
 
 
-def probe(formula: Formula) -> list[float] | None:
-    """A Python function's values on a few strings, which show a change in data that it reads. None if it is noisy."""
-    assert formula.function
-    strings = hashing.below(hashing.draw(hashing.root_key(0, "probe"), np.arange(_PROBES * formula.bits)), 2)
-    calls = [strings.reshape(_PROBES, -1)] if formula.vectorized else strings.reshape(_PROBES, -1)
-    try:
-        once, again = (np.array([formula.function(each.copy()) for each in calls], float).ravel() for _ in range(2))
-    except Exception:  # The runs will report it.
-        return None
-    return once.tolist() if np.array_equal(once, again) else None
+def _needs_many(function: Callable[[np.ndarray], Any], bits: int) -> bool:
+    """Whether it cannot take one string, but takes an array of them."""
+    strings = np.random.default_rng(0).integers(0, 2, (_PROBES + (bits == _PROBES), bits))
+    return not any(_gives_numbers(function, string) for string in strings) and _gives_numbers(function, strings)
 
 
 class _IohProblem:
@@ -115,5 +81,7 @@ def from_function(function: Any, bits: int | None, maximize: bool | None, vector
         maximize = about.optimization_type.name == "MAX" if maximize is None else maximize  # type: ignore[union-attr]
         function, bits, vectorized = _IohProblem(function), about.n_variables, True  # type: ignore[union-attr]
     length = whole_number("bits", bits, 1, MAX_BITS)
-    many = _takes_many(function, length) if vectorized is None else vectorized
-    return formula_pool(Formula(length, function=function, vectorized=many), bool(maximize))
+    many = _needs_many(function, length) if vectorized is None else flag("vectorized", vectorized)
+    return formula_pool(
+        Formula(length, function=function, vectorized=many), maximize is not None and flag("maximize", maximize)
+    )

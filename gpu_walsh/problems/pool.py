@@ -71,7 +71,7 @@ class Pool(PoolArrays):
     ) -> Pool:
         """A Python function of an array of zeros and ones, minimised by default, or a problem of `ioh`.
 
-        Unless `vectorized` is given, a few calls find out whether it takes a whole array of strings.
+        It is called with one string at a time, unless it is `vectorized`, or can take only an array of strings.
         """
         return Pool.of(formulas.from_function(f, bits, maximize, vectorized)).with_optimum(np.array(optimum, float))
 

@@ -7,7 +7,6 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from gpu_walsh.errors import InputError
-from gpu_walsh.problems.formulas import probe
 from gpu_walsh.problems.pool import Pool
 
 _CONTENTS = (
@@ -50,11 +49,7 @@ class Fixed:
         self.title = title or ("your function" if whole.formula else "pool")
 
     def described(self) -> dict[str, object]:
-        formula = self.whole.formula
-        code: dict[str, object] = {"code": formula.source or formula.function} if formula else {}
-        if formula and formula.function:
-            code["values"] = probe(formula)
-        return {"contents": contents_digest(self.whole), **code}
+        return {"contents": contents_digest(self.whole)}
 
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
         return self.whole if functions == len(self.whole) else self.whole[first : first + functions]

@@ -26,6 +26,7 @@ from gpu_walsh.tracing.nodes import (
 )
 
 _WRITTEN_SIZES = 2  # Axes up to this long are mostly a genome's words. Their loops vanish if the length is in the code.
+_SHORT_SUM = 2**18  # Twelve halvings bring so many terms to blocks of 128, and 25 any that fit a frame.
 _COMBINE = {"sum": "{0} + {1}", "min": "minimum({0}, {1})", "max": "maximum({0}, {1})"}
 
 
@@ -205,7 +206,8 @@ class Kernel:
 
         floats = node.source.dtype.kind == "f"
         if floats and node.kind == "sum" and set(node.source.shape[node.axis + 1 :]) <= {1}:
-            with self._nested(f"double {total} = pairwise_sum({length}, [&](int {{i}})", ");") as at:
+            depth = 12 if node.source.shape[node.axis] <= _SHORT_SUM else 25
+            with self._nested(f"double {total} = pairwise_sum<{depth}>({length}, [&](int {{i}})", ");") as at:
                 self._scopes[-1].lines.append(f"return {term(at)};")
             return f"0.0 + {total}"
         kind, split = node.kind.removeprefix("arg"), together and not floats and length not in ("1", "2")

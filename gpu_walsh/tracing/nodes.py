@@ -12,8 +12,8 @@ RUNS = 1_000_003
 CTYPES = {np.dtype(code): name for name, code in DTYPES.items()}
 
 
-class Unfusable(TypeError):
-    """The message says what the step does that cannot be recorded."""
+class Unfusable(BaseException):
+    """The message says what the step does that cannot be recorded. A step's `except Exception` does not hide it."""
 
 
 class Literal(float):

@@ -95,6 +95,12 @@ def elementwise(ufunc: np.ufunc, operands: Sequence[Operand]) -> Node:
     return _formula(code, result, [cast(each, dtype) for each, dtype in zip(operands, given, strict=True)])
 
 
+def power(base: Operand, exponent: Operand) -> Node:
+    dtype = np.power.resolve_dtypes((_weak(base), _weak(exponent), None))[-1]
+    code = "real_power({0}, {1})" if dtype.kind == "f" else "({T})whole_power({0}, {1})"
+    return _formula(code, dtype, [cast(base, dtype), cast(exponent, dtype)])
+
+
 def common_type(operands: Sequence[Operand]) -> np.dtype:
     return np.result_type(
         *(

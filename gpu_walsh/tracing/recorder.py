@@ -1,5 +1,6 @@
 """Keeps the launches that a step makes. The expressions between two operators become one more."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gpu_walsh.devices.base import Device
@@ -35,7 +36,8 @@ def _packed_strides(shape: tuple[int, ...], item: int) -> list[int]:
 class Recorder:
     """What operators ask of a device."""
 
-    def __init__(self, device: Device, checks_units: bool) -> None:
+    def __init__(self, device: Device, checks_units: bool, demand: Callable[[Traced, Exception], None] | None) -> None:
+        self.demand = demand
         self.name, self.lanes, self._device, self.checks_units = device.name, device.lanes, device, checks_units
         self._calls: list[Call] = []
         self._kernel, self._sources = Kernel(), list[str]()

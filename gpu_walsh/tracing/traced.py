@@ -13,10 +13,13 @@ from gpu_walsh.tracing import operations, units
 from gpu_walsh.tracing.nodes import RUNS, Block, Given, Node, Range, Reduction, Unfusable
 
 _MOST_CAST_IN_A_SUM = 8192  # NumPy's buffer. Past it, a sum that converts its terms has another order.
+_DEEPEST = 100  # A longer chain of expressions is cut, since the code is written by recursion.
 
 
 class Tape(Protocol):
     checks_units: bool
+    demand: Callable[[Traced, Exception], None] | None
+    """Makes it an error if not all of these flags hold. None for an algorithm that is trusted."""
 
     def store(self, node: Node) -> Block:
         """Work it out now."""
@@ -33,6 +36,10 @@ class Traced(NDArrayOperatorsMixin):
         """The power of the fitness's scale that its values carry."""
         self.shared = shared
         """Whether a change in place would show in another array too."""
+        self.memory = object()
+        """The same object for an array and its views."""
+        self.depth = 0
+        """The longest chain of expressions that leads to it."""
 
     shape = property(lambda self: self.node.shape)
     dtype = property(lambda self: self.node.dtype)
@@ -58,35 +65,54 @@ class Traced(NDArrayOperatorsMixin):
         raise Unfusable("it assigns to a part of an array. Make a new one with batch.xp.where")
 
     def _like(self, node: Node) -> Traced:
-        return Traced(self.tape, node, self.degree)
+        return derived(self.tape, node, self.degree, [self])
+
+    def viewed(self, node: Node) -> Traced:
+        view = Traced(self.tape, node, self.degree, shared=True)
+        self.shared, view.memory, view.depth = True, self.memory, self.depth + 1
+        return view
+
+    def demand_within(self, axis: int, size: int) -> None:
+        """For an array of indices."""
+        if self.tape.demand and size != RUNS and self.size:
+            places = self.astype(np.int64)
+            error = IndexError(f"an index is out of bounds for axis {axis} with size {size}")
+            self.tape.demand((places >= -size) & (places < size), error)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, out: Any = None, **more: Any) -> Traced:
         if method != "__call__" or more:
             raise Unfusable(f"it uses {ufunc.__name__}.{method} or its keywords")
         node = operations.elementwise(ufunc, [operand(self.tape, each) for each in given])
         degree = units.degree_of(ufunc.__name__, given, self.tape.checks_units)
+        result = derived(self.tape, node, degree, given)
         if out is None:
-            return Traced(self.tape, node, degree)
+            return result
         (target,) = out
         if type(target) is not Traced or target.shared or (node.shape, node.dtype) != (target.shape, target.dtype):
             raise Unfusable("it changes an array in place. Write a = a + b")
-        target.node, target.degree = node, degree
+        target.node, target.degree, target.depth = result.node, degree, result.depth
         return target
 
     def __array_function__(self, function: Callable[..., Any], _: object, given: Any, keywords: Any) -> Any:
         return getattr(Namespace(self.tape), function.__name__)(*given, **keywords)
 
     def __getitem__(self, key: Any) -> Traced:
-        parts = [each.node if type(each) is Traced else each for each in (key if type(key) is tuple else (key,))]
-        self.shared = True
-        return Traced(self.tape, operations.index(self.node, parts), self.degree, shared=True)
+        given = key if type(key) is tuple else (key,)
+        if any(type(each) in (bool, np.bool_) for each in given):
+            raise Unfusable("it indexes with True or False")
+        node = operations.index(self.node, [each.node if type(each) is Traced else each for each in given])
+        for axis, each in enumerate(given):
+            if type(each) is Traced:
+                each.demand_within(axis, self.shape[axis])
+        return self.viewed(node)
 
     def astype(self, dtype: Any) -> Traced:
         return self._like(operations.cast(self.node, dtype))
 
     def view(self, dtype: Any) -> Traced:
-        self.shared = True
-        return Traced(self.tape, operations.same_bits(self.node, dtype), shared=True)
+        view = self.viewed(operations.same_bits(self.node, dtype))
+        view.degree = 0
+        return view
 
     def copy(self) -> Traced:
         return self._like(self.node)
@@ -113,32 +139,41 @@ class Traced(NDArrayOperatorsMixin):
             node = operations.index(node, [None if each in axes else slice(None) for each in range(self.ndim)])
         return Traced(self.tape, node, 0 if kind.startswith("arg") else self.degree)
 
-    def sum(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def sum(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("sum", np.zeros(1, self.dtype).sum().dtype, axis, keepdims)
 
-    def mean(self, axis: Any = None, keepdims: bool = False) -> Any:
+    def mean(self, axis: Any = None, *, keepdims: bool = False) -> Any:
         total = self._reduce("sum", float, axis, keepdims)
         if self.dtype != float and self.size // total.size > _MOST_CAST_IN_A_SUM:
             raise Unfusable("it takes the mean of very many integers. Use .astype(float) first")
         return total / (self.size // total.size)
 
-    def min(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def min(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("min", self.dtype, axis, keepdims)
 
-    def max(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def max(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("max", self.dtype, axis, keepdims)
 
-    def argmin(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def argmin(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("argmin", np.int64, axis, keepdims)
 
-    def argmax(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def argmax(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("argmax", np.int64, axis, keepdims)
 
-    def any(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def any(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("max", bool, axis, keepdims)
 
-    def all(self, axis: Any = None, keepdims: bool = False) -> Traced:
+    def all(self, axis: Any = None, *, keepdims: bool = False) -> Traced:
         return self._reduce("min", bool, axis, keepdims)
+
+
+def derived(tape: Tape, node: Node, degree: float, sources: Sequence[Any]) -> Traced:
+    depth = 1 + max((each.depth for each in sources if type(each) is Traced), default=0)
+    if depth > _DEEPEST and node.per_run:
+        node, depth = tape.store(node), 0
+    made = Traced(tape, node, degree)
+    made.depth = depth
+    return made
 
 
 def operand(tape: Tape, value: Any) -> operations.Operand:
@@ -170,7 +205,7 @@ class Namespace:
         return found
 
     def _made(self, node: Node, *sources: Any) -> Traced:
-        return Traced(self._tape, node, units.widest(sources))
+        return derived(self._tape, node, units.widest(sources), sources)
 
     def _node(self, value: Any) -> Node:
         given = operand(self._tape, value)
@@ -188,7 +223,7 @@ class Namespace:
         return self._made(Block(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype)))
 
     def full(self, shape: Any, value: Any, dtype: Any = None) -> Traced:
-        return self.broadcast_to(self.asarray(value, dtype), shape).copy()
+        return self.broadcast_to(self.asarray(value, dtype).copy(), shape).copy()
 
     def zeros(self, shape: Any, dtype: Any = float) -> Traced:
         return self.full(shape, 0, dtype)
@@ -212,19 +247,34 @@ class Namespace:
         return self.asarray(values, dtype)
 
     def broadcast_to(self, array: Any, shape: Any) -> Traced:
-        return self._made(operations.broadcast(self._node(array), tuple(np.atleast_1d(shape).tolist())), array)
+        own = self.asarray(array)
+        return own.viewed(operations.broadcast(own.node, tuple(np.atleast_1d(shape).tolist())))
 
     def repeat(self, array: Traced, repeats: int, axis: int) -> Traced:
         places = self.arange(array.shape[axis] * repeats) // repeats
-        return self.take_along_axis(array, places[(..., *[None] * (array.ndim - 1 - axis % array.ndim))], axis)
+        return self._taken(array, places[(..., *[None] * (array.ndim - 1 - axis % array.ndim))], axis)
 
     def where(self, condition: Any, yes: Any, no: Any) -> Traced:
         return self._made(operations.where(*(operand(self._tape, each) for each in (condition, yes, no))), yes, no)
 
     def take_along_axis(self, array: Traced, places: Traced, axis: int) -> Traced:
+        if places.dtype.kind not in "iu" or places.ndim != array.ndim:
+            raise IndexError("take_along_axis needs integers, with as many axes as the array")
+        taken = self._taken(array, places, axis)
+        self.asarray(places).demand_within(axis % array.ndim, array.shape[axis])
+        return taken
+
+    def _taken(self, array: Traced, places: Traced, axis: int) -> Traced:
         if array.shape[axis] == RUNS:
             raise Unfusable("it picks out some of the runs")
         return self._made(operations.take_along(self._node(array), self._node(places), axis % array.ndim), array)
+
+    def power(self, base: Any, exponent: Any) -> Traced:
+        node = operations.power(operand(self._tape, base), operand(self._tape, exponent))
+        if node.dtype.kind == "i" and self._tape.demand:
+            error = ValueError("Integers to negative integer powers are not allowed.")
+            self._tape.demand(self.asarray(exponent, np.int64) >= 0, error)
+        return derived(self._tape, node, units.degree_of("power", [base, exponent], False), [base, exponent])
 
     def concatenate(self, arrays: Sequence[Traced], axis: int = 0) -> Traced:
         if arrays[0].shape[axis] == RUNS:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh.devices.base import TensorError
+from gpu_walsh.devices.portable import HostArray
 
 _LIKE_WITH_LIKE = ("add", "subtract", "minimum", "maximum")
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
@@ -56,18 +57,18 @@ def degree_of(operation: str, operands: Sequence[Any], strict: bool) -> float:
 def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(plain, value))
-    return value.view(np.ndarray) if type(value) is Scaled else value
+    return value.view(HostArray) if type(value) is Scaled else value
 
 
 def scaled(array: Any, power: float = 1) -> Any:
-    if not (power and type(array) in (np.ndarray, Scaled) and array.dtype != bool):
+    if not (power and type(array) in (np.ndarray, HostArray, Scaled) and array.dtype != bool):
         return array
     array = array.view(Scaled)
     array.degree = power
     return array
 
 
-class Scaled(np.ndarray):
+class Scaled(HostArray):
     """A real array with a degree. The first steps of a user's algorithm are taken on these."""
 
     degree: float

@@ -59,9 +59,15 @@ class Simulator:
         self._modules.append(image.decode())
         return 0
 
+    def _upload(self, contents):
+        address = ctypes.c_uint64()
+        self._library.cudaMalloc(ctypes.byref(address), ctypes.c_uint64(len(contents)))
+        ctypes.memmove(address.value, contents, len(contents))
+        return address.value
+
     def _get_function(self, handle, module, name):
         try:
-            entry = Entry(self._modules[module], name.decode())
+            entry = Entry(self._modules[module], name.decode(), self._upload)
         except Exception:
             traceback.print_exc()
             return _NOT_FOUND
@@ -99,7 +105,7 @@ def simulator():
         raise RuntimeError("CuPy has been imported, and is bound to the real driver.")
     made = Simulator()
     made.replace_cuda()
-    os.environ.update(CUPY_COMPILE_WITH_PTX="1", CUPY_ACCELERATORS="", CUPY_CACHE_DIR=str(cache_folder() / "simulated"))
+    os.environ.update(CUPY_COMPILE_WITH_PTX="1", CUPY_CACHE_DIR=str(cache_folder() / "simulated"))
     cuda.OPTIONS += ("--generate-line-info",)
     import cupy  # noqa: F401
 

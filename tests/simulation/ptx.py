@@ -30,6 +30,7 @@ _OUTCOMES = {
     "num": 7,
     "nan": 8,
 }
+_TABLE = re.compile(r"^\.(?:global|const) .*\.b8 (\S+)\[(\d+)\](?: = {(.*)})?;", re.M)
 _GARBAGE = 0xDEADBEEFDEADBEEF
 
 
@@ -50,7 +51,8 @@ def cost(parts):
 
 
 class Entry:
-    def __init__(self, module, name):
+    def __init__(self, module, name, upload):
+        """`upload` puts bytes in the device's memory, and gives their address."""
         head, body = re.search(
             rf"\.entry {name}\((.*?)\)[^{{]*{{\n(.*?)^}}\n(?=\s*(?:\Z|//|\.))", module, re.S | re.M
         ).groups()
@@ -58,13 +60,17 @@ class Entry:
         self.parameter_count, self.static_shared = len(parameters), 0
         self._numbers = {name: SPECIALS[special] for name, special in _NAMED.items()}
         self._numbers |= {name: SPECIALS["PARAMETERS"] + place for place, name in enumerate(parameters)}
-        self._numbers |= dict.fromkeys(re.findall(r"\.local .*? (\w+)\[", body), SPECIALS["LOCAL"])
+        self._numbers |= dict.fromkeys(re.findall(r"\.local .*?\s(\w+)\[\d{1,3}\]", body), SPECIALS["LOCAL"])
         self.registers = [0] * (SPECIALS["PARAMETERS"] + len(parameters))
         for bits, symbol, count in re.findall(r"^\s*\.shared .*?\.\w(\d+) (\w+)(?:\[(\d+)\])?;", body, re.M):
             self._numbers[symbol] = self._register(str(self.static_shared))
             self.static_shared += -(-int(count or 1) * int(bits) // 128) * 16
         for symbol in re.findall(r"\.extern \.shared .*? (\w+)\[", module):
             self._numbers[symbol] = self._register(str(self.static_shared))
+        for symbol, size, listed in _TABLE.findall(module):
+            if symbol in body:
+                contents = bytes(map(int, re.findall(r"\d+", listed))).ljust(int(size), b"\0")
+                self._numbers[symbol] = self._register(str(upload(contents)))
         self._rows, self._labels, self._line = [], {}, 0
         body = re.sub(r"^\s*(\.loc\s.*|\$?\w+:)", r"\1;", re.sub(r"//.*", "", body), flags=re.M)
         for statement in [*body.split(";"), "ret"]:
