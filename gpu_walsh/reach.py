@@ -100,7 +100,8 @@ def _refill(holder: Any, contents: Any) -> None:
 class _Walk:
     def __init__(self, root: object, restorable: bool) -> None:
         self._root, self._restorable = root, restorable
-        self._packages = {kind.__module__.split(".")[0] for kind in type(root).__mro__[:1]} - {"builtins", "functools"}
+        self._package = str(getattr(root, "__module__", "")).split(".")[0]
+        """It counts as the user's even where it is installed."""
         self._hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         self._waiting: deque[tuple[str, object]] = deque()
         self._met: dict[object, object] = {}
@@ -124,6 +125,9 @@ class _Walk:
 
     def _begin(self) -> None:
         root = self._root
+        if type(root) is MethodType:
+            self._follow(root.__func__)
+            root = self._root = root.__self__
         if not (self._is_users(type(root).__module__) or is_dataclass(root)):
             self._root = None
             self._waiting.append(("the function", root))
@@ -146,7 +150,7 @@ class _Walk:
             return not is_ours(module) and bool(file) and not _is_installed(str(file))
         found = vars(sys.modules[module]) if module in sys.modules else {}
         file = found.get("__file__") or next(iter(found.get("__path__", ())), None)
-        return package in (*self._packages, "__main__") or not (file and _is_installed(file))
+        return package in (self._package, "__main__") or not (file and _is_installed(file))
 
     def _keep(self, name: str, holder: Any) -> None:
         if self._restorable:
@@ -172,7 +176,7 @@ class _Walk:
             name = resolve_name(name, package)
             top = find_spec(name.split(".")[0])
             place = top and (top.origin if top.has_location else next(iter(top.submodule_search_locations or ()), None))
-            if place and not is_ours(name) and (name.split(".")[0] in self._packages or not _is_installed(place)):
+            if place and not is_ours(name) and (name.split(".")[0] == self._package or not _is_installed(place)):
                 self._follow(import_module(name))
 
     def _follow(self, definition: Any) -> None:

@@ -60,10 +60,9 @@ def test_the_guide_to_writing_an_algorithm(tmp_path):
     fused = "import gpu_walsh as gw, mine; gw.run(mine.Adaptive(), gw.random_pool(2))"
     shell(f"python -P -W error::UserWarning -c 'import sys; sys.path.append(\".\"); {fused}'", tmp_path)
 
-    with (tmp_path / "mine.py").open("a") as file:
-        file.write("# edited\n")
+    (tmp_path / "mine.py").write_text((tmp_path / "mine.py").read_text().replace("0.25", "0.5"))
     repeated = next(text for _, text in blocks("your-algorithm.md") if "sweep.dir" in text).partition("=sweep")
-    assert "differs in algorithms.mine.source" in shell("".join(repeated[:2]) + " 2>&1 || true", tmp_path)
+    assert "Adaptive.step has changed" in shell("".join(repeated[:2]) + " 2>&1 || true", tmp_path)
     assert json.loads((tmp_path / "sweep/0/summary.json").read_text())["regret"]
 
 

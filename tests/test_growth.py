@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -68,86 +66,6 @@ def test_a_stop_while_the_files_are_joined_loses_nothing(command, monkeypatch, s
     assert "(48 were in the folder already)" in command(line, to="o").err
     command(line, to="fresh")
     assert records("o") == records("fresh")
-
-
-OWN = {
-    "mine.py": """
-from dataclasses import dataclass
-from gpu_walsh.algorithms import VGA
-from gpu_walsh.problems import NK
-
-@dataclass(frozen=True)
-class Mine(VGA):
-    def start(self, batch):
-        from parts.deep import rate
-        return super().start(batch)
-""",
-    "parts/deep.py": "from . import deeper\nrate = 1\n",
-    "parts/deeper.py": "x = 1\n",
-    "parts/__init__.py": "",
-    "world.py": """
-from dataclasses import dataclass
-from gpu_walsh.problems import NK
-
-@dataclass
-class World(NK):
-    def build(self, keys):
-        return super().build(keys + int(open("data.txt").read()))
-""",
-    "data.txt": "1",
-    "unrelated.py": "",
-}
-
-
-@pytest.mark.parametrize(
-    ("edited", "key"),
-    [
-        ("mine.py", "algorithms.mine.source"),
-        ("parts/deeper.py", "algorithms.mine.imports"),
-        ("world.py", "problem.source"),
-        ("data.txt", "problem.contents"),
-        ("unrelated.py", None),
-    ],
-)
-def test_an_edit_to_users_code_is_another_experiment(tmp_path, edited, key):
-    for name, text in OWN.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    line = "problem=nk problem._target_=world.World algorithms=[] +algorithms.mine._target_=mine.Mine functions=2"
-    line += " generations=1 figures=false hydra.run.dir=o"
-    assert finish(spawn(line, tmp_path))[0] == 0
-    (tmp_path / edited).write_text(OWN[edited] + "0")
-    status, output = finish(spawn(line, tmp_path))
-    assert (status, f"differs in {key})" in output) == ((1, True) if key else (0, False))
-
-
-SCRIPT = """
-import gpu_walsh as gw
-from gpu_walsh import operators as ops
-
-RATE = {rate}
-
-def vary(batch, genomes):
-    return ops.mutate(batch, genomes, RATE)
-
-class Mine:
-    def start(self, batch):
-        return ops.evaluate(batch, ops.uniform(batch, 9))
-
-    def step(self, batch, state):
-        return ops.evaluate(batch, vary(batch, state.genomes))
-
-print(gw.characterize(Mine(), functions={functions}, generations=1, folder="o", figures=False))
-"""
-
-
-def test_a_script_may_ask_for_more_but_not_change_its_algorithm(tmp_path):
-    def run(**values):
-        (tmp_path / "study.py").write_text(SCRIPT.format(**values))
-        return subprocess.run([sys.executable, "study.py"], cwd=tmp_path, capture_output=True, text=True)
-
-    assert "3 functions" in run(rate=0.1, functions=3).stdout and "5 functions" in run(rate=0.1, functions=5).stdout
-    assert "differs in algorithms.mine.source" in run(rate=0.2, functions=5).stderr
 
 
 def test_a_folder_of_format_1_opens_whole(command):

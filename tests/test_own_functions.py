@@ -1,5 +1,7 @@
 """Functions given as C or as Python."""
 
+import sys
+
 import agreement
 import numpy as np
 import pytest
@@ -122,7 +124,8 @@ def test_the_command_runs_resumes_and_notices_a_changed_function(command, tmp_pa
     assert command(line, "repeats=10", to="a").status == 0
     grown = command(line, "repeats=30", to="a")
     assert "rhc" in grown.text.split(".")[0] and grown.summary == command(line, "repeats=30", to="b").summary
-    (tmp_path / "own_problem.py").write_text(text.replace("2,", "3,"))
+    (tmp_path / "own_problem.py").write_text(text.replace("2,", "30,"))
+    del sys.modules["own_problem"]
     assert command(line, "repeats=30", to="a").status == 1
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gpu_walsh.study.arena import Json
 
-_NOT_PARAMETERS = ("class", "source", "imports", "_target_")
+_NOT_PARAMETERS = ("class", "source", "imports", "_target_", "revision", "reached code")
 
 
 @dataclass(frozen=True)

@@ -43,14 +43,27 @@ class Inspector:
 
     def probe_function(self) -> None:
         """Plain noise is refused before any run is spent on it. That is done once for a pool."""
-        pool, device = self._pool, self._setting.device
-        if self._own_function and not (resident := Resident.of(pool, device)).probed:
+        pool = self._pool
+        if self._own_function and not (resident := Resident.of(pool, self._setting.device)).probed:
             strings = hashing.draw(hashing.root_key(0, "probe"), np.arange(_PROBES * pool.words)).reshape(_PROBES, -1)
-            together = values_of(pool, [0], strings[None], device)[0]
-            apart = values_of(pool, [0] * _PROBES, strings[:, None], device)[:, 0]
-            for place in np.flatnonzero(~same_values(together, apart, together, exactly=False))[:1]:
-                raise _two_values(pool, together[place], apart[place])
+            self._compare(*self._together_and_apart(strings))
+            if pool.formula and pool.formula.vectorized:  # Rows that are mixed show best where they differ most.
+                sparse = np.bitwise_and.accumulate(strings)
+                try:
+                    both = self._together_and_apart(np.concatenate([sparse, ~sparse]))
+                except InputError:  # No run need ever meet such strings.
+                    both = np.zeros(0), np.zeros(0)
+                self._compare(*both)
             resident.probed = True
+
+    def _together_and_apart(self, strings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        pool, device = self._pool, self._setting.device
+        together = values_of(pool, [0], strings[None], device)[0]
+        return together, values_of(pool, [0] * len(strings), strings[:, None], device)[:, 0]
+
+    def _compare(self, first: np.ndarray, second: np.ndarray) -> None:
+        for place in np.flatnonzero(~same_values(first, second, first, exactly=False))[:1]:
+            raise _two_values(self._pool, first[place], second[place])
 
     def run(self, task: Task, watcher: Watcher, conduct: Conduct | None) -> Runs:
         """The task's runs, once they have passed."""

@@ -35,8 +35,15 @@ def _estimated_means(pool: Pool) -> np.ndarray:
     return np.full(len(pool), values[np.isfinite(values)].mean() if np.isfinite(values).any() else np.nan)
 
 
-def make_block(problem: Problem, seed: int, target: float | None, numbers: range) -> Block:
+def make_block(
+    problem: Problem, seed: int, target: float | None, numbers: range, known: Instances | None = None
+) -> Block:
+    """Instances that are `known` are not described again."""
     pool = problem.pool(len(numbers), seed, numbers.start)
+    if known is not None:
+        first, end = np.searchsorted(known.number, [numbers.start, numbers.stop])
+        if end - first == len(numbers):
+            return Block(pool, known.take(np.arange(first, end)))
     source = np.select([pool.exact, np.isnan(pool.optimum)], [Source.EXACT, Source.UNKNOWN], Source.STATED)
     tolerance = np.zeros(len(pool))
     if (stated := source == Source.STATED).any():

@@ -1,8 +1,9 @@
 """Algorithms on the instances of one problem."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,21 +11,27 @@ import numpy as np
 
 from gpu_walsh.devices import Device
 from gpu_walsh.devices.cpu import host_memory
-from gpu_walsh.engine.algorithm import check_length
-from gpu_walsh.engine.schedule import Progress, run_batches
+from gpu_walsh.engine.algorithm import AUTO, check_length
+from gpu_walsh.engine.conduct import Conducts
+from gpu_walsh.engine.repeating import run_again
+from gpu_walsh.engine.schedule import Progress, run_batches, whole_task
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
 from gpu_walsh.experiments.blocks import Block, blocks, make_block, ranges_covering
-from gpu_walsh.experiments.identity import algorithm_identity, made_from, parameters_of, problem_identity, title_of
+from gpu_walsh.experiments.identity import algorithm_identity, code_of, made_from, problem_identity, title_of
+from gpu_walsh.experiments.verifying import Allowance, Stale, Verifier
 from gpu_walsh.problems.problem import Problem
-from gpu_walsh.store.key import Identity, Key
-from gpu_walsh.store.memory import Store
+from gpu_walsh.reach import restoring
+from gpu_walsh.store.key import Code, Identity, Key, changed_parameters
+from gpu_walsh.store.manifest import refusal, stale_runs
+from gpu_walsh.store.memory import Earlier, Store
 from gpu_walsh.study import Instances, Runs, Study
 from gpu_walsh.study.snapshot import Snapshot
 from gpu_walsh.study.study import refuse_impossible_target
 
 CHARACTERIZE, COMPARE = "characterize", "compare"
 _USUAL_FILES = ("sample", "survive", "vary", "select", "climb")
+_SMALL_POPULATION = 8
 _LEAST_MEMORY = 16 * 2**30
 _BYTES_PER_RECORD = 68  # At the peak, with the copies that joining and analysis make, and room to spare.
 _LEAST_RECORDS = 12  # What a run on Kuri-Morales's pool comes to.
@@ -47,6 +54,7 @@ class Machine:
     device: Device
     batch: int | None = None
     progress: Progress = lambda runs, evaluations: None
+    allowance: Allowance = field(default_factory=Allowance)
 
     @property
     def aside(self) -> "Machine":
@@ -79,31 +87,54 @@ class Experiment:
 
     @cached_property
     def key(self) -> Key:
-        return Key(self.kind, problem_identity(self.problem, self.seed), self.seed, self.budget, self.target)
+        return Key(self.kind, problem_identity(self.problem), self.seed, self.budget, self.target)
 
     @cached_property
     def identities(self) -> dict[str, Identity]:
         return {label: algorithm_identity(algorithm) for label, algorithm in self.algorithms.items()}
 
-    def has_algorithm(self, label: str, stored: Identity) -> bool:
-        return stored == self.identities[label] or made_from(self.algorithms[label], stored)
+    def changes_to(self, label: str, stored: Identity) -> list[str]:
+        present = self.identities[label]
+        if "_target_" in stored:
+            same = made_from(self.algorithms[label], stored) and "revision" not in present
+            return [] if same else [f"algorithms.{label}"]
+        return changed_parameters(stored, present, f"algorithms.{label}.")
 
-    def has_problem(self, stored: Identity, instances: Callable[[], Instances | None]) -> bool:
-        """Format 1 kept only the parameters of a user's problem, so there the instances must show it to be the same."""
-        if stored == self.key.problem:
-            return True
-        if stored != {"family": self.problem.family, **parameters_of(self.problem)} or not (known := instances()):
-            return False
-        numbers = ranges_covering(self.problem, known.number)[0]
-        fresh = make_block(self.problem, self.seed, self.target, numbers).instances
-        names = ("bits", "mean", "bound", "optimum")
-        return all(np.array_equal(getattr(fresh, n), getattr(known, n)[: len(fresh)], equal_nan=True) for n in names)
+    def present_code(self, label: str | None) -> Code:
+        return code_of(self.problem if label is None else self.algorithms[label])
+
+    def _verify(self, earlier: Earlier, store: Store, parts: Mapping[str, list[Runs]], machine: Machine) -> None:
+        """The problem is checked on any stored runs, and each of these algorithms on its own."""
+        known, stored = store.instances(), dict[str, list[Runs | Snapshot]]()
+        for label in sorted(earlier.algorithms, key=lambda label: label not in parts):
+            if label in parts or not stored:
+                own = [*(parts[label] if label in parts else store.runs(label)), *store.snapshots(label)]
+                stored |= {label: own} if own else {}
+        if not stored:
+            return
+
+        def setting_for(numbers: range) -> Setting:
+            return self._setting(make_block(self.problem, self.seed, self.target, numbers, known), machine.device, None)
+
+        verifier = Verifier(self.problem, setting_for, stored, known, machine.allowance)
+        try:
+            verifier.check_problem(earlier.problem, self.key.problem)
+            for label in sorted(stored.keys() & self.algorithms.keys()):
+                verifier.check_algorithm(
+                    label, self.algorithms[label], earlier.algorithms[label], self.identities[label]
+                )
+        except Stale as stale:
+            if stale.label is None:
+                raise refusal(earlier.folder, [f"the problem: {stale.evidence}"]) from None
+            raise stale_runs(earlier.folder, stale.label, stale.evidence) from None
 
     def run(self, store: Store, machine: Machine) -> Study:
         """Make the runs that the store lacks. Optima that are not known stay open: see Study.settled."""
         store.admit(self)
         known = store.instances()
         parts = {label: store.runs(label) for label in self.algorithms}
+        if earlier := store.unverified():
+            self._verify(earlier, store, parts, machine)
         missing = {label: self._missing(own) for label, own in parts.items()}
         snapshots = {label: store.snapshots(label) for label in self.algorithms if missing[label].any()}
         machine.progress(self.size - float(sum(each.sum() for each in missing.values())), 0)
@@ -120,7 +151,7 @@ class Experiment:
             tasks = [
                 task for label, own in snapshots.items() for task in self._tasks(label, block, missing[label], own)
             ]
-            setting = self._setting(block, machine.device, store)
+            setting = self._setting(block, machine.device, store.save_snapshot if store.keeps_snapshots else None)
             with closing(run_batches(tasks, setting, machine.batch, machine.progress)) as batches:
                 for runs in batches:
                     store.save_batch(runs)
@@ -132,6 +163,17 @@ class Experiment:
         asked = {label: runs.take(self._holds(runs)) for label, runs in joined.items()}
         own = instances.take(np.searchsorted(instances.number, numbers))
         return Study.of_runs(title_of(self.problem), own, asked, self.target)
+
+    def beginning(self, label: str, device: Device) -> Runs:
+        """The first evaluations of one run. A population that is still to be searched for is taken to be small."""
+        algorithm = self.algorithms[label]
+        if getattr(algorithm, "population", None) == AUTO:
+            algorithm = replace(algorithm, population=max(_SMALL_POPULATION, getattr(algorithm, "elite", None) or 0))
+        setting = self._setting(make_block(self.problem, self.seed, self.target, range(1)), device, None)
+        task = whole_task(label, algorithm, 1, range(1))
+        with restoring(algorithm):
+            conduct = Conducts().of(algorithm, task.bits(setting))
+            return run_again(task, setting, conduct, math.inf, 100 if self.in_python else 2000)
 
     def _holds(self, runs: Runs | Snapshot) -> np.ndarray:
         """Which of these runs belong to this experiment."""
@@ -157,10 +199,9 @@ class Experiment:
         if first and self.target is not None and self.instances.start == 0:
             refuse_impossible_target(block.instances, self.target, -1 if block.pool.maximize else 1)
 
-    def _setting(self, block: Block, device: Device, store: Store) -> Setting:
+    def _setting(self, block: Block, device: Device, save: Callable[[Snapshot], None] | None) -> Setting:
         aimed = ~np.isnan(block.instances.target) & (self.kind == COMPARE)
         targets = np.where(aimed, block.instances.target, block.pool.best_possible)
-        save = store.save_snapshot if store.keeps_snapshots else None
         return Setting(block.pool, device, self.seed, self.budget, targets, block.instances.number, save)
 
     def _tasks(self, label: str, block: Block, missing: np.ndarray, snapshots: list[Snapshot]) -> Iterator[Task]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,11 @@ class Trials:
     machine: Machine
     memo: Memo
 
+    @cached_property
+    def _sample(self) -> list[list[float]]:
+        """The beginning of one run of each algorithm. It shows changes that their digests do not."""
+        return [self.like.beginning(label, self.machine.device).value.tolist() for label in self.like.algorithms]
+
     def scores(self, purpose: str, algorithms: Mapping[str, Any], runs: int) -> list[Score]:
         count = min(runs, available(self.like.problem) or runs)
         experiment = replace(
@@ -56,8 +62,9 @@ class Trials:
             scale = Scale(study)
             return [figure for label in algorithms for figure in _score(study, scale, label)]
 
-        question = [asdict(experiment.key), list(experiment.identities.items()), runs]
-        found = self.memo.recall(question, find)  # type: ignore[arg-type]
+        found = self.memo.recall(
+            lambda: [asdict(experiment.key), [*experiment.identities.items()], runs, self._sample], find
+        )
         return [Score(*row) for row in np.reshape(found, (len(algorithms), -1)).tolist()]
 
 

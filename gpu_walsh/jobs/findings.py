@@ -17,6 +17,7 @@ def findings_of(plan: Plan, place: Workplace, machine: Machine, title: str | Non
     """The caller holds the folder."""
     memo = Memo(place.folder)
     experiment, searched = sized(Trials(plan.experiment, machine.aside, memo))
+    method = Method.of(experiment.identities, experiment.seed, experiment.budget, searched)
     with place.store(replace(plan, request=replace(plan.request, searched=searched))) as store:
         if searched:
             store.admit(experiment)
@@ -25,5 +26,4 @@ def findings_of(plan: Plan, place: Workplace, machine: Machine, title: str | Non
             study = run_until_settled(experiment, plan.questions, store, machine.aside)
         else:
             study = experiment.run(store, machine)
-    method = Method.of(experiment.identities, experiment.seed, experiment.budget, searched)
     return examine(replace(study, title=title or study.title).settled(), plan.questions, method)

@@ -51,6 +51,7 @@ def _findings(
     plans: Mapping[str, Plan], place: Workplace, folder: StudyFolder | None, machine: Machine
 ) -> list[Findings]:
     found = []
+    machine.allowance.seconds /= len(plans)
     for name, own in plans.items():
         part = replace(place, folder=folder.part(name) if folder else None, describe=lambda _: None)
         with part.held():

@@ -6,6 +6,7 @@ data. Its links, if it has any, then reorder the string.
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -62,11 +63,11 @@ def _needs_many(function: Callable[[np.ndarray], Any], bits: int) -> bool:
     return not any(_gives_numbers(function, string) for string in strings) and _gives_numbers(function, strings)
 
 
+@dataclass(frozen=True, eq=False)
 class _IohProblem:
     """ioh is quickest with lists."""
 
-    def __init__(self, problem: Any) -> None:
-        self.problem = problem
+    problem: Any
 
     def __call__(self, strings: np.ndarray) -> Any:
         return self.problem(strings.tolist())

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from gpu_walsh.store.key import Identity, differing_keys
+from gpu_walsh.store.key import Identity, changed_parameters, differing_keys, with_moving_code
 from gpu_walsh.store.manifest import (
     FORMAT,
     MANIFEST,
@@ -16,8 +16,9 @@ from gpu_walsh.store.manifest import (
     read_description,
     refusal,
     refuse_strangers,
+    stale_runs,
 )
-from gpu_walsh.store.memory import Applicant, Store
+from gpu_walsh.store.memory import Applicant, Earlier, Store
 from gpu_walsh.store.records import Records
 from gpu_walsh.study import Instances, Runs
 from gpu_walsh.study.snapshot import Snapshot
@@ -32,6 +33,9 @@ class FolderStore(Store):
         self._lock, self._open = threading.Lock(), True
         self._identities: Mapping[str, Identity] = {}
         self._joined: dict[str, int] = {}
+        self._earlier: Earlier | None = None
+        self._unverified: Earlier | None = None
+        self._written = False
 
     @staticmethod
     @contextmanager
@@ -42,9 +46,12 @@ class FolderStore(Store):
             yield store
         finally:
             store._open = False  # A batch that was abandoned may still come to a point where it would save.
+            if store._written:
+                store._note_moving_code()
 
     def admit(self, experiment: Applicant) -> None:
         folder, self._identities, self._key = self._folder, experiment.identities, experiment.key
+        self._experiment = experiment
         if not (folder / MANIFEST).exists():
             refuse_strangers(folder)
             self._records = Records(folder, Manifest(experiment.key, self._request, self._origin))
@@ -53,19 +60,41 @@ class FolderStore(Store):
             raise refusal(folder, ["experiment"])
         stored = Manifest.read(folder)
         self._records = Records(folder, stored)
-        key = stored.key
-        if experiment.has_problem(key.problem, self._records.instances):
-            key = replace(key, problem=experiment.key.problem)
-        changed = differing_keys(asdict(key), asdict(experiment.key))
+        changed = differing_keys(asdict(replace(stored.key, problem={})), asdict(replace(self._key, problem={})))
+        changed += changed_parameters(stored.key.problem, self._key.problem, "problem.")
         changed += [
             name for name in ("shard", "shards") if getattr(stored.request, name) != getattr(self._request, name)
         ]
-        for label, identity in (stored.begun | stored.algorithms).items():
-            if label in self._identities and not experiment.has_algorithm(label, identity):
-                keys = differing_keys(identity, self._identities[label], f"algorithms.{label}.")
-                changed += keys if identity.keys() == self._identities[label].keys() else [f"algorithms.{label}"]
         if changed:
             raise refusal(folder, changed)
+        for label, identity in (stored.begun | stored.algorithms).items():
+            if label in self._identities and (keys := experiment.changes_to(label, identity)):
+                raise stale_runs(folder, label, f"it differs in {', '.join(keys[:6])}")
+        if self._earlier is None and not self._written:
+            self._earlier = self._unverified = Earlier(folder, stored.key.problem, stored.begun | stored.algorithms)
+
+    def unverified(self) -> Earlier | None:
+        found, self._unverified = self._unverified, None
+        return found
+
+    def _note_moving_code(self) -> None:
+        """What has changed while the runs were made, such as a counter, is no part of what they depend on."""
+        manifest, earlier = self._records.manifest, self._earlier or Earlier(self._folder, {}, {})
+
+        def noted(label: str | None, identity: Identity) -> Identity:
+            if label is not None and label not in self._identities:
+                return identity
+            stored = earlier.problem if label is None else earlier.algorithms.get(label, {})
+            return with_moving_code(identity, stored, self._experiment.present_code(label))
+
+        changed = replace(
+            manifest,
+            key=replace(manifest.key, problem=noted(None, manifest.key.problem)),
+            algorithms={label: noted(label, identity) for label, identity in manifest.algorithms.items()},
+            begun={label: noted(label, identity) for label, identity in manifest.begun.items()},
+        )
+        if changed != manifest:
+            changed.write(self._folder)
 
     def instances(self) -> Instances | None:
         return self._records.instances()
@@ -90,7 +119,7 @@ class FolderStore(Store):
     def _begin(self, label: str) -> None:
         """Before an algorithm's first file, the manifest must say what it is."""
         with self._lock:
-            manifest = self._records.manifest
+            manifest, self._written = self._records.manifest, True
             if not (self._folder / MANIFEST).exists():
                 self._replace_manifest(manifest)
                 self._describe(self._folder)
@@ -106,6 +135,7 @@ class FolderStore(Store):
             old.remove_numbers()
         manifest = replace(manifest, format=FORMAT)
         manifest.write(self._folder)
+        self._written = True
         self._records = Records(self._folder, manifest)
         self._records.give_numbers()
 

@@ -1,14 +1,25 @@
 """All that a run depends on, besides its algorithm, its instance and its repeat."""
 
+import hashlib
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from gpu_walsh.study.arena import Json
 
 Identity: TypeAlias = dict[str, Json]
+Code: TypeAlias = dict[str, str | None]
+"""A digest for each name that a user's object reaches (reach.py). None for one that changes as the code runs."""
+
+CODE = "reached code"
+"""Where an identity holds its Code."""
+PYTHON = "the version of Python"
+"""Where a Code says whose bytecode it has digested."""
+_WHOLE_FILES = ("source", "imports", "code", "values")  # The digests that 0.3.0 and earlier kept in its place.
 
 RESULTS_VERSION = 1
-"""Raised by any change that gives one seed other runs, so that old and new batches are never mixed."""
+"""Raised by a change that gives all algorithms other runs. One algorithm has its `revision`."""
 
 
 @dataclass(frozen=True)
@@ -27,3 +38,49 @@ def differing_keys(a: Json, b: Json, prefix: str = "") -> list[str]:
         return [] if a == b else [prefix.rstrip(".")]
     names = sorted(a.keys() | b.keys())
     return [key for name in names for key in differing_keys(a.get(name), b.get(name), f"{prefix}{name}.")]
+
+
+def code_in(identity: Identity) -> Code:
+    return cast(Code, identity.get(CODE, {}))
+
+
+def changed_code(stored: Identity, present: Identity) -> list[str]:
+    old, new = code_in(stored), code_in(present)
+    return [name for name in sorted(old | new) if old.get(name, "") not in (None, new.get(name))]
+
+
+def changed_parameters(stored: Identity, present: Identity, prefix: str) -> list[str]:
+    """The keys that differ, with the code left aside. So is an attribute that changes as the code runs."""
+    moving = [name.removeprefix("self.") for name, digest in code_in(stored).items() if digest is None]
+    aside = {CODE, *moving}
+    if CODE in present and CODE not in stored:  # Earlier versions wrote a user's objects down in other terms.
+        both = [*stored.items(), *present.items()]
+        aside |= {key for key, value in both if isinstance(value, list | dict) or len(str(value)) >= 64}
+        aside |= set(_WHOLE_FILES)
+        if stored.get("family") == "files":
+            aside.discard("contents")
+    old, new = ({key: value for key, value in each.items() if key not in aside} for each in (stored, present))
+    return differing_keys(old, new, prefix)
+
+
+def with_moving_code(identity: Identity, stored: Identity, after: Code) -> Identity:
+    """With None for each name that the runs have changed, or that earlier runs did."""
+    if CODE not in identity:
+        return identity
+    before = code_in(identity)
+    moving = {name for name in before | after if before.get(name) != after.get(name)}
+    moving |= {name for name, digest in code_in(stored).items() if digest is None}
+    return identity | {CODE: {**before, **dict.fromkeys(sorted(moving))}}
+
+
+def comparable(identities: Sequence[Identity]) -> list[Identity]:
+    """Each with one digest, `source`, in place of its Code. What moves in any of them counts in none."""
+    moving = {name for each in identities for name, digest in code_in(each).items() if digest is None}
+    found = []
+    for identity in identities:
+        plain = {key: value for key, value in identity.items() if key != CODE and f"self.{key}" not in moving}
+        shown = {f"self.{key}" for key in plain}
+        code = {name: digest for name, digest in code_in(identity).items() if name not in moving | shown}
+        digest = hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
+        found.append(plain | {"source": digest} if code else plain)
+    return found

@@ -118,6 +118,14 @@ def refusal(folder: Path, changed: list[str]) -> InputError:
     )
 
 
+def stale_runs(folder: Path, label: str, evidence: str) -> InputError:
+    return InputError(
+        f"The runs of {label} in {folder} are not those of {label} as it is now ({evidence}). Nothing in it was "
+        f"changed. To keep the other algorithms' runs, leave {label} out, and give it a new label: "
+        f"+algorithms.{label}2._target_=MODULE.CLASS, or {{'{label}2': …}} in Python. Or name another folder."
+    )
+
+
 def refuse_strangers(folder: Path) -> None:
     """For a folder that is new to us: none of the names that we write may be taken."""
     for name in _OURS:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gpu_walsh.formats.atomic import read_json, write_json
-from gpu_walsh.study.arena import Json
 
 MEMO = ".searches.json"
 
@@ -19,8 +18,10 @@ class Memo:
         stored = read_json(self._path) if self._path and self._path.exists() else {}
         self._found: dict[str, list[float]] = stored if isinstance(stored, dict) else {}
 
-    def recall(self, question: Json, find: Callable[[], list[float]]) -> list[float]:
-        key = hashlib.sha256(json.dumps(question, sort_keys=True).encode()).hexdigest()
+    def recall(self, question: Callable[[], object], find: Callable[[], list[float]]) -> list[float]:
+        if not self._path:
+            return find()
+        key = hashlib.sha256(json.dumps(question(), sort_keys=True).encode()).hexdigest()
         if key not in self._found:
             self._found[key], self._unsaved = find(), True
             if self._keeping:

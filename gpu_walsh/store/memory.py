@@ -1,9 +1,10 @@
 """What an experiment asks of a store, and the store that keeps nothing on disk."""
 
-from collections.abc import Callable, Mapping
-from typing import Protocol
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from gpu_walsh.store.key import Identity, Key
+from gpu_walsh.store.key import Code, Identity, Key
 from gpu_walsh.study import Instances, Runs
 from gpu_walsh.study.snapshot import Snapshot
 
@@ -17,9 +18,19 @@ class Applicant(Protocol):
     @property
     def identities(self) -> Mapping[str, Identity]: ...
 
-    def has_algorithm(self, label: str, stored: Identity) -> bool: ...
+    def changes_to(self, label: str, stored: Identity) -> list[str]:
+        """The keys in which an algorithm's parameters differ from these."""
 
-    def has_problem(self, stored: Identity, instances: Callable[[], Instances | None]) -> bool: ...
+    def present_code(self, label: str | None) -> Code:
+        """That of an algorithm, or with None of the problem, as it is now."""
+
+
+class Earlier(NamedTuple):
+    """What an earlier job has stored runs of."""
+
+    folder: Path
+    problem: Identity
+    algorithms: dict[str, Identity]
 
 
 class Store:
@@ -33,6 +44,10 @@ class Store:
 
     def admit(self, experiment: Applicant) -> None:
         """Refuse an experiment whose runs could be mistaken for those that are here."""
+
+    def unverified(self) -> Earlier | None:
+        """Only the first call gives anything."""
+        return None
 
     def instances(self) -> Instances | None:
         return self._instances

@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from gpu_walsh.errors import InputError
-from gpu_walsh.store.key import Identity, differing_keys
+from gpu_walsh.store.key import Identity, comparable, differing_keys
 from gpu_walsh.store.manifest import Manifest
 from gpu_walsh.store.records import Records
 from gpu_walsh.study import Instances, Runs
@@ -60,12 +60,20 @@ def _whole(manifest: Manifest) -> Identity:
     return asdict(manifest.key) | sizes | {"shards": request.shards, "algorithms": dict(manifest.algorithms)}
 
 
+def _comparable(manifests: list[Manifest]) -> list[Manifest]:
+    problems = comparable([manifest.key.problem for manifest in manifests])
+    algorithms = iter(comparable([identity for manifest in manifests for identity in manifest.algorithms.values()]))
+    return [
+        replace(each, key=replace(each.key, problem=problem), algorithms={a: next(algorithms) for a in each.algorithms})
+        for each, problem in zip(manifests, problems, strict=True)
+    ]
+
+
 def gather(folders: Sequence[Path]) -> tuple[list[Stored], list[str]]:
     """The whole experiments among these folders, and a message for each that lacks a shard."""
     whole, faults = [], []
     groups: defaultdict[str, dict[int, tuple[Path, Manifest]]] = defaultdict(dict)
-    for folder in folders:
-        manifest = Manifest.read(folder)
+    for folder, manifest in zip(folders, _comparable([Manifest.read(each) for each in folders]), strict=True):
         if not manifest.algorithms:
             raise _unfinished(folder)
         if manifest.request.shards == 1:
