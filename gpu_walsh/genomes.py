@@ -23,7 +23,10 @@ def _module(array: object) -> Any:
 def pack(strings: ArrayLike) -> np.ndarray:
     """0/1 values [..., bits] → uint64[..., words]. A CuPy array stays on its device."""
     xp = _module(strings)
-    flags = xp.asarray(strings, bool)
+    values = xp.asarray(strings)
+    flags = values.astype(bool, copy=False)
+    if values.dtype != bool and (values.dtype.kind not in "iuf" or (values != flags).any()):
+        raise InputError("pack takes zeros and ones. For spins s, give s > 0.")
     padded = xp.zeros((*flags.shape[:-1], 64 * words_for(flags.shape[-1])), bool)
     padded[..., : flags.shape[-1]] = flags
     words = xp.packbits(padded.ravel(), bitorder="little").view(np.uint64)

@@ -26,6 +26,7 @@ from gpu_walsh import hashing, ragged
 from gpu_walsh.devices import on_host
 from gpu_walsh.errors import InputError
 from gpu_walsh.genomes import widen, words_for
+from gpu_walsh.problems.naming import Naming
 
 MAX_FUNCTIONS = 100_000_000
 MAX_TERMS = 10_000_000
@@ -97,6 +98,8 @@ class PoolArrays:
     value_start: np.ndarray
     values: np.ndarray
     formula: Formula | None = None
+    namings: tuple[Naming, ...] = ()
+    """For each function, unless all its bits go by their numbers."""
 
     @classmethod
     def assemble(cls, bits: np.ndarray, scale: np.ndarray, kind: Kind = Kind.PARITY, **arrays: Any) -> Self:
@@ -126,10 +129,12 @@ class PoolArrays:
         arrays = {}
         if len({pool.formula for pool in pools}) != 1:
             raise InputError("Functions that are no polynomials can share a pool only with their own kind.")
-        for name in (field.name for field in fields(cls) if field.name != "formula"):
+        for name in (field.name for field in fields(cls) if field.name not in ("formula", "namings")):
             parts = [widen(pool.masks, words) if name == "masks" else getattr(pool, name) for pool in pools]
             arrays[name] = ragged.join(parts) if name.endswith("_start") else np.concatenate(parts)
-        return cls(**arrays | {"instances": np.arange(len(arrays["bits"]))}, formula=pools[0].formula)
+        named = any(pool.namings for pool in pools)
+        namings = tuple(each for pool in pools if named for each in pool.namings or [Naming()] * len(pool))
+        return cls(**arrays | {"instances": np.arange(len(arrays["bits"]))}, formula=pools[0].formula, namings=namings)
 
     @classmethod
     def of(cls, arrays: PoolArrays) -> Self:
@@ -163,6 +168,7 @@ class PoolArrays:
             value_start=value_start,
             values=self.values[values],
             formula=self.formula,
+            namings=tuple(self.namings[row] for row in rows) if self.namings else (),
         )
 
     @cached_property

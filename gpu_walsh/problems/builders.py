@@ -6,7 +6,7 @@ each item's variables.
 """
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_walsh import hashing, ragged
-from gpu_walsh.errors import InputError, whole_number
+from gpu_walsh.errors import InputError, flag, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
 from gpu_walsh.problems.arrays import MAX_ORDER, MAX_TERMS, Kind, PoolArrays
 from gpu_walsh.problems.fixed_point import quantise
@@ -136,6 +136,12 @@ def table_pool(
 def _flatten(name: str, functions: Iterable[Any], like: np.ndarray | None = None) -> tuple[np.ndarray, list[Any]]:
     """One list per function → their starts, and all the items."""
     try:
+        functions = [functions] if isinstance(functions, Mapping) or hasattr(functions, "columns") else list(functions)
+        if any(
+            isinstance(items, Mapping) or hasattr(items, "columns") or (like is not None and isinstance(items, Set))
+            for items in functions
+        ):
+            raise TypeError  # Going through it would give its keys, or no order to pair it by.
         lists = [items.tolist() if isinstance(items, np.ndarray) else list(items) for items in functions]
         start = ragged.starts([len(items) for items in lists])
     except TypeError:
@@ -191,7 +197,7 @@ def from_terms(
         variables.append(((used % size * 8)[ones >> 3] + (ones & 7)).astype(np.int32))
     link_start = ragged.starts([mask.bit_count() for mask in flat])
     numbers = _numbers("weights", _flatten("weights", weights, start)[1])
-    return term_pool(lengths, start, link_start, np.concatenate(variables), numbers, maximize)
+    return term_pool(lengths, start, link_start, np.concatenate(variables), numbers, flag("maximize", maximize))
 
 
 def from_clauses(
@@ -230,4 +236,6 @@ def from_tables(
             )
     link_start = ragged.starts([len(scope) for scope in scopes])
     linked = np.fromiter(chain.from_iterable(scopes), np.int32)
-    return table_pool(lengths, start, link_start, linked, np.concatenate([np.zeros(0), *entries]), maximize)
+    return table_pool(
+        lengths, start, link_start, linked, np.concatenate([np.zeros(0), *entries]), flag("maximize", maximize)
+    )

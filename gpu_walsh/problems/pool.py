@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gpu_walsh.errors import InputError, flag, whole_number
+from gpu_walsh.genomes import unpack, words_for
 from gpu_walsh.problems import builders, formulas
 from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.expansion import terms_of
+from gpu_walsh.problems.models import Meaning, functions_in
+from gpu_walsh.problems.naming import Naming
 from gpu_walsh.problems.optimum import solve
-from gpu_walsh.problems.quadratic import Form, from_entries
+from gpu_walsh.problems.polynomials import from_models
 
 
 class Pool(PoolArrays):
@@ -42,19 +46,41 @@ class Pool(PoolArrays):
         return Pool.of(builders.from_tables(variables, tables, bits, maximize))
 
     @staticmethod
-    def from_qubo(matrices: Any, maximize: bool = False, bits: int | None = None) -> Pool:
-        """x'Qx. Each Q is a square array, a SciPy sparse matrix, a list of tuples (i, j, q) or a dict {(i, j): q}."""
-        return Pool.of(from_entries(matrices, Form.QUBO, maximize, bits))
+    def from_qubo(
+        matrices: Any, maximize: bool = False, bits: int | None = None, *, offset: Any = 0, repeated: str | None = None
+    ) -> Pool:
+        """x'Qx + offset. Each Q is a matrix, a list of tuples (i, j, q), a dict {(i, j): q} or a model of dimod.
+
+        `repeated` says whether a pair that is listed both ways counts "once", or is to "add" up.
+        """
+        return Pool.of(from_models(matrices, Meaning.BITS, maximize, bits, offset, repeated))
 
     @staticmethod
-    def from_ising(couplings: Any, fields: Any = None, maximize: bool = False, bits: int | None = None) -> Pool:
-        """s'Js + h's, where s is 1 for a bit that is set and otherwise −1. J is given as Q is."""
-        return Pool.of(from_entries(couplings, Form.ISING, maximize, bits, fields))
+    def from_ising(
+        couplings: Any,
+        fields: Any = None,
+        maximize: bool = False,
+        bits: int | None = None,
+        *,
+        offset: Any = 0,
+        repeated: str | None = None,
+    ) -> Pool:
+        """s'Js + h's + offset, where s is 1 for a bit that is set and otherwise −1. J is given as Q is."""
+        return Pool.of(from_models(couplings, Meaning.SPINS, maximize, bits, offset, repeated, fields))
 
     @staticmethod
-    def from_graph(graphs: Any, maximize: bool = True, bits: int | None = None) -> Pool:
-        """The weight of the cut. Each graph is an adjacency matrix, or a list of edges (i, j) or (i, j, weight)."""
-        return Pool.of(from_entries(graphs, Form.CUT, maximize, bits))
+    def from_graph(graphs: Any, maximize: bool = True, bits: int | None = None, *, repeated: str | None = None) -> Pool:
+        """The weight of the cut. Each graph is a matrix, a list of edges (i, j) or (i, j, weight), or networkx's."""
+        return Pool.of(from_models(graphs, Meaning.CUT, maximize, bits, repeated=repeated))
+
+    @staticmethod
+    def from_polynomial(polynomials: Any, spins: bool = False, maximize: bool = False, bits: int | None = None) -> Pool:
+        """Each is a dict from tuples of variables to the weights of their products. They are 0 or 1, or `spins`."""
+        meaning = Meaning.SPINS if flag("spins", spins) else Meaning.BITS
+        polynomials = functions_in(polynomials)
+        if not all(hasattr(each, "items") or hasattr(each, "vartype") for each in polynomials):
+            raise InputError("Give each polynomial as a dict, as in {(0, 1, 2): -1, (0,): 2, (): 5}.")
+        return Pool.of(from_models(polynomials, meaning, maximize, bits, repeated="add", squares=True))
 
     @staticmethod
     def from_source(code: str, bits: int, maximize: bool = False, optimum: float | None = None) -> Pool:
@@ -108,3 +134,19 @@ class Pool(PoolArrays):
     def terms(self, function: int) -> tuple[list[int], list[float]]:
         """One function written out in full, as the masks and weights that `from_terms` takes."""
         return terms_of(self, function)
+
+    def variables(self, function: int = 0) -> list[Hashable]:
+        """The name of each of a function's bits, or else its number."""
+        function = whole_number("function", function, 0, len(self) - 1)
+        names = self.namings[function].names if self.namings else ()
+        return [*names, *(f"bit {bit}" if names else bit for bit in range(len(names), self.bits[function]))]
+
+    def assignment(self, genome: ArrayLike, function: int | None = None) -> dict[Hashable, int]:
+        """One string of words, such as runs.genome[0], by its variables' names. Spins are −1 or 1."""
+        if function is None and (len(set(self.namings)) > 1 or len(np.unique(self.bits)) > 1):
+            raise InputError("This pool's functions have different variables. Say which one the string is for.")
+        names, words = self.variables(function or 0), np.asarray(genome)
+        if words.dtype != np.uint64 or words.ndim != 1 or len(words) < words_for(len(names)):
+            raise InputError("Give one string as words, such as runs.genome[0] or report.best_string().")
+        naming, bits = self.namings[function or 0] if self.namings else Naming(), unpack(words, len(names)).astype(int)
+        return dict(zip(names, (2 * bits - 1 if naming.spins else bits).tolist(), strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gpu_walsh.errors import InputError
+from gpu_walsh.errors import InputError, suggestion
 from gpu_walsh.formats.table_writer import run_columns
 from gpu_walsh.reports.console import as_text
 from gpu_walsh.reports.contents import Contents
@@ -28,6 +28,24 @@ class Report(Contents):
     def runs(self) -> dict[str, np.ndarray]:
         """The columns of runs.csv, as pandas.DataFrame takes them."""
         return run_columns(self.studies)
+
+    def best_string(self, algorithm: str | None = None, instance: int = 0, problem: str | None = None) -> np.ndarray:
+        """As words, the best string that this algorithm, or any, found on an instance. See Pool.assignment."""
+        studies = {study.title: study for study in self.studies}
+        if problem not in studies and (problem is not None or len(studies) != 1):
+            raise InputError(f"Say which problem is meant. {suggestion(str(problem), studies)}")
+        study = studies[problem] if problem else self.studies[0]
+        if algorithm is not None and algorithm not in study.labels:
+            raise InputError(f"There is no algorithm {algorithm} here. {suggestion(algorithm, study.labels)}")
+        found = [
+            (study.sign * runs.best[run], runs.genome[run])
+            for label, runs in study.traces.items()
+            if algorithm in (None, label) and runs.genome.shape[1]
+            for run in np.flatnonzero(study.instances.number[runs.instance] == instance)
+        ]
+        if not found:
+            raise InputError(f"This report holds no string for instance {instance}.")
+        return min(found, key=lambda each: each[0])[1].copy()
 
     def save(self, folder: str | os.PathLike[str], export: str | Sequence[str] = (), figures: bool = True) -> None:
         """Write the report, its summary and its figures. They replace an earlier report there, and nothing else."""
