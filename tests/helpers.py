@@ -42,8 +42,8 @@ def one_max(bits):
     return gw.Pool.from_terms([[0, *(1 << i for i in range(bits))]], [[bits / 2] + [-0.5] * bits], bits, maximize=True)
 
 
-def make_batch(runs, bits, pool=None, budget=10**9):
-    device, pool = get_device("cpu"), pool or one_max(bits)
+def make_batch(runs, bits, pool=None, budget=10**9, device="cpu"):
+    device, pool = get_device(device), pool or one_max(bits)
     keys = hashing.draw(hashing.root_key(0, "test"), np.arange(runs))
     never = np.full(runs, -(2**62))
     return Batch(device, Resident.of(pool, device), bits, np.zeros(runs, np.int64), keys, never, budget, 1000 * runs)

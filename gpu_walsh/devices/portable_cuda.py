@@ -88,9 +88,8 @@ def _through_host(function: Callable[..., Any], given: tuple[Any, ...], keywords
     return converted(result, lambda part: originals[id(part)] if id(part) in originals else _adopted(part))
 
 
-def _refuse_strays(array: Any, key: Any) -> None:
+def _refuse_strays(array: Any, parts: list[Any]) -> None:
     """CuPy wraps an index round. NumPy is shown the least and the greatest of each array of indices."""
-    parts = [cupy.asarray(part) if isinstance(part, list | np.ndarray) else part for part in key]
     if any(isinstance(part, cupy.ndarray) and part.dtype.kind in "iu" and part.size for part in parts):
         for end in (cupy.max, cupy.min):
             probe: list[Any] = []
@@ -100,7 +99,7 @@ def _refuse_strays(array: Any, key: Any) -> None:
                 elif part.dtype.kind in "iu" and part.size:
                     probe.append(int(end(part)))
                 else:
-                    probe += [slice(None)] * (part.ndim if part.dtype == bool else 1)
+                    probe.append(slice(None))
             np.broadcast_to(False, array.shape)[tuple(probe)]
 
 
@@ -118,8 +117,11 @@ class GpuArray(cupy.ndarray):  # type: ignore[misc]
     __hash__ = None  # type: ignore[assignment]
 
     def __getitem__(self, key: Any) -> Any:
-        key = converted(key if type(key) is tuple else (key,), _plain)
-        _refuse_strays(self, key)
+        given = key if type(key) is tuple else (key,)
+        key = tuple(cupy.asarray(part) if isinstance(part, list) else _plain(part) for part in given)
+        if any(getattr(part, "dtype", None) == np.bool_ for part in key):  # The host must learn the shape anyway.
+            return _through_host(np.ndarray.__getitem__, (self, key), {}, writes=False)
+        _refuse_strays(self, list(key))
         return _adopted(_plain(self)[key])
 
     def __setitem__(self, key: Any, value: Any) -> None:

@@ -99,7 +99,7 @@ class _Watched(Objective):
 
 
 def drive_black_box(task: Task, setting: Setting, watcher: Watcher) -> Runs:
-    objectives: list[Objective] = []
+    objectives: list[_Watched] = []
     spent = 0
     for function, key in zip(task.functions.tolist(), task.keys(setting).tolist(), strict=True):
         f = _Watched(setting.pool, function, setting.budget, setting.targets[function], key >> 32)

@@ -60,7 +60,8 @@ class Conduct:
         """Those that the first step changes."""
         self.kept: list[str] = []
         """Those that later steps change."""
-        self.fusion_checked = False
+        self.fuses: bool | None = None
+        """Whether its step can be fused, once that has been tried."""
         self.overlapped = False
         """Whether two of its batches have run at once."""
         self._running: list[object] = []

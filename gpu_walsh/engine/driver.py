@@ -100,7 +100,7 @@ class _Drive:
         )
         if setting.horizon:
             self.batch.set_limit(setting.limit)
-        self.stepper = Stepper(task.algorithm, self.batch, checked=not conduct or conduct.fusion_checked)
+        self.stepper = Stepper(task.algorithm, self.batch, fuses=conduct.fuses if conduct else True)
         self.books = {name: self.host(self.batch.books[name]).copy() for name in _BOOKS}
         """Of all the task's runs, as of the last time that they were closed."""
         self.elsewhere = 0
@@ -140,8 +140,8 @@ class _Drive:
                 self.elsewhere += int(spent.sum() - spent[going].sum())
                 state, before = self._drop_all_but(going, state), spent[going]
             state = stepper.advance(state, steps)
-            if self.conduct:
-                self.conduct.fusion_checked |= stepper.checked
+            if self.conduct and self.conduct.fuses is None:
+                self.conduct.fuses = stepper.fuses
 
     def _begin(self) -> State:
         """The first state, or the saved one."""

@@ -3,7 +3,8 @@
 import random
 import traceback
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.state import Path, State, arrays_in, flatten, form_of, is_array, is_entangled, unflatten
+from gpu_walsh.reach import reached
 from gpu_walsh.tracing import units
 from gpu_walsh.tracing.functions import Functions
 from gpu_walsh.tracing.nodes import RUNS, Block, Unfusable
@@ -116,8 +118,20 @@ def _refuse_changes_that_show_elsewhere(state: State, changed: list[Path], resul
             raise Unfusable("it changes in place an array that stands twice in its state. Write a = a + b")
 
 
-def _global_generators() -> object:
-    return random.getstate(), repr(np.random.get_bit_generator().state)
+@contextmanager
+def _without_chance() -> Iterator[None]:
+    """A number from a global generator would be the same in every step. One that was drawn is put back."""
+    generator = np.random.mtrand.get_bit_generator()
+    python, numpy = random.getstate(), generator.state
+    try:
+        yield
+    finally:
+        drawn = (python, reached(numpy)) != (random.getstate(), reached(generator.state))
+        if drawn:
+            random.setstate(python)
+            generator.state = numpy
+    if drawn:
+        raise Unfusable("it draws from Python's or NumPy's own generator. Use ops.random")
 
 
 def record(algorithm: Any, batch: Batch, state: State, checks_units: bool = False) -> Recording:
@@ -127,10 +141,11 @@ def record(algorithm: Any, batch: Batch, state: State, checks_units: bool = Fals
     try:
         stand_ins = _stand_ins(state, recorder)
         given, before = unflatten(state, stand_ins), {path: array.node for path, array in stand_ins.items()}
-        form, generators = list(form_of(given).items()), batch.trusted or _global_generators()
-        result = algorithm.step(rehearsal, given)
-        if generators != (batch.trusted or _global_generators()):
-            raise Unfusable("it draws from Python's or NumPy's own generator. Use ops.random")
+        form, Unfusable.latest.raised = list(form_of(given).items()), None
+        with nullcontext() if batch.trusted else _without_chance():
+            result = algorithm.step(rehearsal, given)
+        if Unfusable.latest.raised:
+            raise Unfusable(Unfusable.latest.raised)
     finally:
         recorder.demand = None  # It refers to the rehearsal, which would otherwise keep the batch alive.
     if list(form_of(result).items()) != form:

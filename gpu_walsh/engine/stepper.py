@@ -15,13 +15,17 @@ from gpu_walsh.tracing.nodes import Unfusable
 
 
 class Stepper:
-    def __init__(self, algorithm: Any, batch: Batch, checked: bool = True) -> None:
-        """Unless it is `checked` already, a fused step is first tried against the plain one."""
-        self._algorithm, self._batch, self.checked = algorithm, batch, checked
-        self.fused = is_fused(algorithm)
+    def __init__(self, algorithm: Any, batch: Batch, fuses: bool | None = True) -> None:
+        """Where it is not known whether a marked step `fuses`, it is first tried both ways."""
+        self._algorithm, self._batch = algorithm, batch
+        self.fuses = fuses if is_fused(algorithm) else False
         self._checks_units = batch.checks_units
         self._replay: Replay | None = None
         self._first = True
+
+    @property
+    def fused(self) -> bool:
+        return self.fuses is not False
 
     def call(self, state: State, steps: int) -> State:
         """So many steps, unfused."""
@@ -48,15 +52,15 @@ class Stepper:
 
     def give_up_fusing(self, obstacle: BaseException) -> None:
         if self.fused:
-            self.fused, self._replay = False, None
+            self.fuses, self._replay = False, None
             ours = isinstance(obstacle, Unfusable | TensorError)
             cause = str(obstacle) if ours else f"{type(obstacle).__name__}: {obstacle}"
             tell(self._algorithm, "cannot be fused", cause, traceback.extract_tb(obstacle.__traceback__))
 
     def _bind(self, state: State) -> Replay:
-        if not self.checked:
+        if self.fuses is None:
             check_fusion(self._algorithm, self._batch, state, self._checks_units)
-            self.checked = True
+            self.fuses = True
         return Replay(self._algorithm, self._batch, state, self._checks_units)
 
     def advance(self, state: State, steps: int) -> State:

@@ -108,7 +108,10 @@ class Experiment:
         known, stored = store.instances(), dict[str, list[Runs | Snapshot]]()
         for label in sorted(earlier.algorithms, key=lambda label: label not in parts):
             if label in parts or not stored:
-                own = [*(parts[label] if label in parts else store.runs(label)), *store.snapshots(label)]
+                own: list[Runs | Snapshot] = [
+                    *(parts[label] if label in parts else store.runs(label)),
+                    *store.snapshots(label),
+                ]
                 stored |= {label: own} if own else {}
         if not stored:
             return

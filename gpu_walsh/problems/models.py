@@ -201,7 +201,7 @@ def _of_dimod(model: Any, meaning: Meaning) -> Model:
     own = {"BINARY": Meaning.BITS, "SPIN": Meaning.SPINS}.get(getattr(model.vartype, "name", ""))
     if own is None or meaning is Meaning.CUT:
         raise InputError("A model of dimod must be a BinaryQuadraticModel or a BinaryPolynomial, for from_qubo.")
-    if isinstance(model, Mapping):
+    if not hasattr(model, "quadratic"):
         keys = [sorted(key, key=repr) for key in model]
         return _of_terms(own, keys, list(model.values()), sorted(model.variables, key=repr))
     terms = {(name,): bias for name, bias in model.linear.items()} | dict(model.quadratic.items())

@@ -113,11 +113,9 @@ def _one_each(name: str, given: Any, is_one: bool, count: int) -> list[Any]:
 def _are_fields_of_one(fields: Any) -> bool:
     if hasattr(fields, "columns"):
         raise InputError("Give fields as one column of the DataFrame, or as a list of them.")
-    return (
-        hasattr(fields, "items")
-        or not np.iterable(fields)
-        or all(np.ndim(f) == 0 and not hasattr(f, "items") for f in fields[:1])
-    )
+    if hasattr(fields, "items") or not hasattr(fields, "__len__") or not len(fields):
+        return True
+    return isinstance(fields[0], Real | str)
 
 
 def from_models(

@@ -176,7 +176,7 @@ class Kernel:
     @contextmanager
     def _nested(self, head: str, tail: str = "") -> Iterator[Value]:
         """`head` opens a loop or a function over {i}."""
-        name = f"i{next(self._numbers)}"
+        name = f"at{next(self._numbers)}"
         self._scopes.append(_Scope(head.format(i=name)))
         yield Value(name, len(self._scopes) - 1)
         scope = self._scopes.pop()

@@ -1,5 +1,6 @@
 """What is known of an array while a step is recorded: its shape, its type, and how its values come about."""
 
+import threading
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,6 +15,13 @@ CTYPES = {np.dtype(code): name for name, code in DTYPES.items()}
 
 class Unfusable(BaseException):
     """The message says what the step does that cannot be recorded. A step's `except Exception` does not hide it."""
+
+    latest = threading.local()
+    """Its `raised` shows one that a bare `except` has hidden."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        Unfusable.latest.raised = message
 
 
 class Literal(float):

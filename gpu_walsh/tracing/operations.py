@@ -37,6 +37,7 @@ _FOR_INTEGERS = {  # Unsigned arithmetic wraps round, as NumPy's does.
     "floor_divide": "floor_quotient({0}, {1})",
     "remainder": "floor_remainder({0}, {1})",
     "invert": "~{0}",
+    **dict.fromkeys(("floor", "ceil"), "{0}"),
     "left_shift": "shift_left({0}, {1})",
     "right_shift": "shift_right({0}, {1})",
     "bitwise_count": "popcount(magnitude({0}) & ~0ull >> (64 - 8 * sizeof {0}))",
@@ -53,7 +54,7 @@ _FOR_FLOATS = {
     "isfinite": "{0} - {0} == 0",
     **{name: f"MATH({name})({{0}})" for name in ("sqrt", "floor", "ceil", "rint")},
 }
-_FOR_FLAGS = _BITWISE | {"invert": "!{0}", "add": "{0} | {1}", "multiply": "{0} & {1}"}
+_FOR_FLAGS = _BITWISE | {"invert": "!{0}", "absolute": "{0}", "add": "{0} | {1}", "multiply": "{0} & {1}"}
 FORMULAS = {"b": _FOR_ALL | _FOR_FLAGS, "f": _FOR_ALL | _FOR_FLOATS} | dict.fromkeys("iu", _FOR_ALL | _FOR_INTEGERS)
 
 Operand = Node | bool | int | float
