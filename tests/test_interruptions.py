@@ -17,6 +17,7 @@ from helpers import contents, finish, records, same_runs, spawn
 import gpu_walsh as gw
 from gpu_walsh import algorithms
 from gpu_walsh.engine import driver
+from gpu_walsh.experiments.experiment import Experiment
 from gpu_walsh.problems import NK, MaxSat
 from gpu_walsh.store.records import Records
 
@@ -83,7 +84,8 @@ def test_every_algorithm_goes_on_from_its_saved_state(tmp_path, monkeypatch, nam
         patch.setattr(Records, "save_snapshot", then_stop)
         job(folder=tmp_path)
     whole = job()
-    monkeypatch.setattr(type(algorithm), "start", None)  # No run may begin again.
+    monkeypatch.setattr(type(algorithm), "start", None)  # No run may begin again, and so none is checked.
+    monkeypatch.setattr(Experiment, "_verify", lambda *_: None)
     resumed = job(folder=tmp_path, batch=2)
     assert same_runs(*(next(iter(each.studies[0].traces.values())) for each in (resumed, whole)))
     assert not list(tmp_path.glob("records/state-*"))
