@@ -203,3 +203,14 @@ def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
     (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 1")
     with pytest.raises(InputError, match=r"f\.dat, line 3: .*cut off"):
         read_ioh([tmp_path])
+
+
+def test_names_that_differ_in_case_are_two_only_where_both_have_all_the_runs(tmp_path):
+    path = tmp_path / "runs.csv"
+    path.write_text(CLEAN.replace("EA", "ga"))
+    assert read_run_table(path).studies[0].labels == ["GA", "ga"]
+    path.write_text(CLEAN.replace("GA,i2", "ga,i2"))
+    assert read_run_table(path).studies[0].labels == ["EA", "GA"]
+    path.write_text(CLEAN + "ga,i2,0,250,False,0.25\n")
+    with pytest.raises(InputError, match="duplicate"):
+        read_run_table(path)

@@ -119,6 +119,8 @@ def test_each_format_is_told_from_its_first_lines(name, optimum):
         ("2 2\n1 1 3\n1 2 1\n", "problem.format=biqmac"),
         ("3 -1 0\n4 -2 0\n", "problem.format=wcnf"),
         ("2 2\n1 2 1\n2 1 1\n", "both ways"),
+        ("2\n-1.0\n1 2 1\n2 1 1\n", "1 2 is listed both ways"),
+        ("p qubo 0 2 0 2\n0 1 1\n1 0 1\n", "0 1 is listed both ways"),
         ("3 2\n1 2 1\n", "cut off"),
         ("3 1\n0 2 1\n", "count from 1"),
         ("3 1\n1 2 1\n2 3 1\n", "more entries"),

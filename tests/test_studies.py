@@ -200,3 +200,12 @@ def test_a_bad_suite_file_is_named(tmp_path, text):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(gw.InputError, match=r"mine\.yaml"):
         gw.compare(RHC(), suite=tmp_path / "mine.yaml")
+
+
+def test_a_suite_file_keeps_every_entry_under_its_name_as_written(tmp_path):
+    names = ["1.1", "1.10", "10", "10", "no", "010"]
+    lines = [f"{name}: {{problem: onemax, bits: {10 + place}}}" for place, name in enumerate(names)]
+    (tmp_path / "mine.yaml").write_text("\n".join([*lines, "paper: {problem: nk_paper}"]))
+    problems = gw.compare(RHC(), suite=tmp_path / "mine.yaml", functions=2, budget=20).summary["problems"]
+    assert [each["problem"] for each in problems] == ["1.1", "1.10", "10", "10 (2)", "no", "010", "paper"]
+    assert [each["bits"][0] for each in problems] == [10, 11, 12, 13, 14, 15, 200]

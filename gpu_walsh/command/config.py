@@ -7,7 +7,6 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 
 from gpu_walsh.errors import InputError, unknown_key
-from gpu_walsh.formats.problem_files import Files
 from gpu_walsh.jobs.building import build
 
 _PLACE = {"experiment", "export", "figures", "device", "threads", "batch"}
@@ -16,7 +15,6 @@ _COMMON = _PLACE | _SIZES | {"problem", "algorithms"}
 QUESTIONS = {"target", "deadline", "baseline", "total_budget"}
 _GROWTH = {"margin", "cap"}
 _SUITE = {"suite", "sizes"}
-_FILE_KEYS = {"_target_", "path", "optimum", "format", "maximize"}
 KEYS = {
     "characterize": _COMMON | _GROWTH | _SUITE,
     "compare": _COMMON | _GROWTH | _SUITE | QUESTIONS | {"pilots"},
@@ -33,18 +31,6 @@ def checked_values(config: DictConfig) -> dict[str, Any]:
     for key in sorted(values.keys() - KEYS[values["experiment"]]):
         raise InputError(unknown_key(key, KEYS[values["experiment"]]))
     return dict(values)
-
-
-def problem_of(node: Any) -> Any:
-    """Problem files of several kinds, or in several folders, give a dict of problems."""
-    if isinstance(node, dict) and "path" in node and "bits" in node:  # A paper's problem, or files in its place.
-        if node["path"] is not None:
-            return Files(node["path"], node.get("optimum"))
-        node = {key: value for key, value in node.items() if key not in ("path", "optimum")}
-    if isinstance(node, dict) and node.get("_target_") == f"{Files.__module__}.Files" and node.keys() <= _FILE_KEYS:
-        kinds = Files.by_kind(**{key: value for key, value in node.items() if key != "_target_"})
-        return kinds if len(kinds) > 1 else next(iter(kinds.values()))
-    return build("problem", node)
 
 
 def algorithms_of(values: dict[str, Any]) -> dict[str, Any]:

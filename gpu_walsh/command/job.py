@@ -15,11 +15,12 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from gpu_walsh.analysis.analysis import SCALE, TUNE
-from gpu_walsh.command.config import QUESTIONS, algorithms_of, checked_values, keywords_of, problem_of
+from gpu_walsh.command.config import QUESTIONS, algorithms_of, checked_values, keywords_of
 from gpu_walsh.command.messages import Refusal
 from gpu_walsh.command.sharing import share_of_machine
 from gpu_walsh.errors import InputError, explain
 from gpu_walsh.formats.atomic import writing
+from gpu_walsh.jobs.building import problem_of
 from gpu_walsh.jobs.plan import Plan, plan
 from gpu_walsh.jobs.reading import analyze
 from gpu_walsh.jobs.running import carry_out

@@ -50,15 +50,20 @@ def _the_end(lines: Lines, rows: Rows) -> None:
         raise lines.fault("there are more entries than the header promises. Mend the header")
 
 
+def _each_pair_once(lines: Lines, found: Entries, first: int = 1) -> Entries:
+    bits, up, down = found.bits, found.i < found.j, found.i > found.j
+    for key in np.intersect1d((found.i * bits + found.j)[up], (found.j * bits + found.i)[down])[:1]:
+        pair = f"{key // bits + first} {key % bits + first}"
+        raise lines.fault(f"the pair {pair} is listed both ways. List each pair once")
+    return found
+
+
 def _upper_half(lines: Lines, rows: Rows) -> Entries:
     """`n m`, and then m entries of a symmetric matrix."""
     size, count = _header(lines, rows, "VARIABLES ENTRIES")
     bits = lines.integer(size, "the number of variables", 1, MAX_BITS)
-    found = _entries(lines, rows, bits, lines.integer(count, "the number of entries", 0, MAX_ENTRIES))
-    up, down = found.i < found.j, found.i > found.j
-    for key in np.intersect1d((found.i * bits + found.j)[up], (found.j * bits + found.i)[down])[:1]:
-        raise lines.fault(f"the pair {key // bits + 1} {key % bits + 1} is listed both ways. List each pair once")
-    return found
+    entries = lines.integer(count, "the number of entries", 0, MAX_ENTRIES)
+    return _each_pair_once(lines, _entries(lines, rows, bits, entries))
 
 
 def _symmetric(entries: Entries) -> Entries:
@@ -90,7 +95,7 @@ def read_qbsolv(lines: Lines) -> PoolArrays:
     *_, size, diagonals, couplers = _header(lines, rows, "p qubo 0 VARIABLES DIAGONALS COUPLERS")
     bits = lines.integer(size, "the number of variables", 1, MAX_BITS)
     count = sum(lines.integer(each, "a number of entries", 0, MAX_ENTRIES // 2) for each in (diagonals, couplers))
-    matrix = _entries(lines, rows, bits, count, first=0)
+    matrix = _each_pair_once(lines, _entries(lines, rows, bits, count, first=0), first=0)
     _the_end(lines, rows)
     return quadratic_pool([matrix], Form.QUBO, maximize=False)
 
@@ -99,7 +104,7 @@ def read_spin(lines: Lines) -> PoolArrays:
     rows = rows_of(lines)
     bits = lines.integer(_header(lines, rows, "SPINS")[0], "the number of spins", 1, MAX_BITS)
     optimum = -bits * lines.real(_header(lines, rows, "ENERGY")[0], "the ground energy per spin")
-    glass = _entries(lines, rows, bits, None)
+    glass = _each_pair_once(lines, _entries(lines, rows, bits, None))
     _the_end(lines, rows)
     if (glass.weights % 1 == 0).all() and abs(optimum - round(optimum)) < 1e-4 * bits:  # The energy was rounded.
         optimum = round(optimum)

@@ -111,7 +111,8 @@ class Columns:
             self.notes.append(f"Lines that were taken for comments: {some_of(self._comments)}.")
         self.lines = np.asarray(lines)
         self.values = {name: np.asarray(column) for name, column in columns.items()}
-        self.names = {name: self._tidy(name, list(numbering.pop(name))) for name in list(numbering)}
+        self._naming = list(numbering)
+        self.names = {name: self._tidy(name, list(numbering.pop(name))) for name in self._naming}
 
     def _lines(self, file: IO[str]) -> Iterator[str]:
         for line, text in enumerate(file, self._first_line + 1):
@@ -149,6 +150,12 @@ class Columns:
             raise fault(self.path, line, f"the row has {len(row)} cells and the header {width}. {cause}")
         return counted or _key(row[place]) != self._count_title
 
+    def _name_the_same_runs(self, column: str, spellings: list[int]) -> bool:
+        """Whether each of these names has a row for each of the others' rows."""
+        others = np.stack([self.values[name] for name in self._naming if name != column])
+        first, *rest = (np.unique(others[:, self.values[column] == each], axis=1) for each in spellings)
+        return all(np.array_equal(first, each) for each in rest)
+
     def _tidy(self, column: str, raw: list[str]) -> np.ndarray:
         """Trim a column's names, and renumber it in their sorted order."""
         trimmed = [cells.from_text(name.strip()) for name in raw]
@@ -156,10 +163,19 @@ class Columns:
             raise fault(
                 self.path, self.lines[np.argmax(self.values[column] == trimmed.index(""))], f"{column} is empty"
             )
-        # Two spellings of one name are merged. Were they meant to differ, their runs would show as duplicates.
+        # Two spellings of one name are merged, unless both have all the runs, as two things with like names would.
         keys = [
             name if name.isdigit() else unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in trimmed
         ]
+        alike = defaultdict[str, dict[str, int]](dict)
+        for number, (key, name) in enumerate(zip(keys, trimmed, strict=True)):
+            alike[key].setdefault(name, number)
+        apart = {
+            key
+            for key, own in alike.items()
+            if len(own) > 1 and column in ("algorithm", "problem") and self._name_the_same_runs(column, [*own.values()])
+        }
+        keys = [f"{key}\0{name}" if key in apart else key for key, name in zip(keys, trimmed, strict=True)]
         spelling = dict(sorted(zip(keys, trimmed, strict=True), reverse=True))
         merged = [
             f"{name!r} as {spelling[key]!r}" for key, name in zip(keys, trimmed, strict=True) if name != spelling[key]

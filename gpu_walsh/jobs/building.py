@@ -2,11 +2,15 @@
 
 import inspect
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 from gpu_walsh.errors import InputError, explain, unknown_key
 from gpu_walsh.formats.problem_files import Files
 from gpu_walsh.problems import Walsh
+
+Node: TypeAlias = dict[str, Any]
+"""Part of a config, as the user wrote it."""
+_FILE_KEYS = {"_target_", "path", "optimum", "format", "maximize"}
 
 
 def build(where: str, node: Any) -> Any:
@@ -37,3 +41,15 @@ def build(where: str, node: Any) -> Any:
         message = explain(error)
         named = message.startswith(where) or (isinstance(error, InputError) and target is Files)
         raise InputError(message if named else f"{where}: {message}") from error
+
+
+def problem_of(node: Any, where: str = "problem") -> object:
+    """Problem files of several kinds, or in several folders, give a dict of problems."""
+    if isinstance(node, dict) and "path" in node and "bits" in node:  # A paper's problem, or files in its place.
+        if node["path"] is not None:
+            return Files(node["path"], node.get("optimum"))
+        node = {key: value for key, value in node.items() if key not in ("path", "optimum")}
+    if isinstance(node, dict) and node.get("_target_") == f"{Files.__module__}.Files" and node.keys() <= _FILE_KEYS:
+        kinds = Files.by_kind(**{key: value for key, value in node.items() if key != "_target_"})
+        return kinds if len(kinds) > 1 else next(iter(kinds.values()))
+    return build(where, node)

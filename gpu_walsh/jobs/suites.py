@@ -3,16 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from gpu_walsh.errors import InputError, suggestion, whole_number
+from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.experiments.identity import title_of
 from gpu_walsh.formats.problem_files import Files
-from gpu_walsh.formats.text import fault, reading
 from gpu_walsh.genomes import MAX_BITS
-from gpu_walsh.jobs.building import build
 from gpu_walsh.jobs.plan import as_list
 from gpu_walsh.problems import NK, PBO, Ising, MaxSat, Trap
 from gpu_walsh.problems.problem import Problem, as_problem
@@ -41,36 +38,6 @@ def _built_in(name: str, bits: int) -> list[Problem]:
     return [Trap(bits - bits % 5, shuffle=True), NK(bits, shuffle=True), Ising(bits), MaxSat(bits)]
 
 
-def _from_file(path: Path) -> dict[str, Any]:
-    """Each entry is a name, with `problem: nk` or a `_target_`, and that problem's keys."""
-    import yaml
-    from omegaconf import OmegaConf
-    from omegaconf.errors import OmegaConfBaseException
-
-    try:
-        with reading(path):
-            text = path.read_text(encoding="utf-8-sig")
-        # OmegaConf reads 1e4 as a number, as the command does.
-        listed = OmegaConf.to_container(OmegaConf.create(text)) if isinstance(yaml.safe_load(text), dict) else None
-    except (yaml.YAMLError, OmegaConfBaseException) as error:
-        raise fault(path, None, f"not valid YAML ({' '.join(str(error).split())[:120]})") from None
-    if not isinstance(listed, dict) or not all(isinstance(node, dict) for node in listed.values()):
-        raise fault(path, None, "each line must name a problem, as in 'small: {problem: nk, bits: 40}'")
-    known = {
-        each.name.removesuffix(".yaml"): each
-        for each in files("gpu_walsh.conf.problem").iterdir()
-        if ".yaml" in each.name
-    }
-    found = {}
-    for name, node in listed.items():
-        if "_target_" not in node:
-            if (family := str(node.pop("problem", None))) not in known:
-                raise fault(path, None, f"{name!s} needs a problem or a _target_. {suggestion(family, known)}")
-            node = {"_target_": yaml.safe_load(known[family].read_text(encoding="utf-8")).get("_target_"), **node}
-        found[str(name)] = build(f"{path}: {name!s}", node)
-    return found
-
-
 def problems_of(suite: Any, sizes: object = None) -> dict[str, Problem]:
     """By name. A suite is "pbo", "linkage", a YAML file, a folder of problem files, or a list or dict of problems."""
     lengths = checked_sizes(sizes)
@@ -82,7 +49,9 @@ def problems_of(suite: Any, sizes: object = None) -> dict[str, Problem]:
         path = Path(suite).expanduser()
         if not path.exists():
             raise InputError(f"There is no suite called {suite}. Give pbo, linkage, a YAML file or a folder.")
-        suite = Files.by_kind(str(path)) if path.is_dir() else _from_file(path)
+        from gpu_walsh.jobs.suite_file import read_suite  # OmegaConf is slow to import.
+
+        suite = Files.by_kind(str(path)) if path.is_dir() else read_suite(path)
     if not isinstance(suite, Mapping):
         problems = [as_problem(each) for each in as_list(suite)]
         titles = [title_of(problem) for problem in problems]
