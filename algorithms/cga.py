@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, InputError, Population, Probability, Size
 
 
 @dataclass(frozen=True)
 class CGA(Algorithm):
     """Roulette, one-point crossover, mutation, full replacement."""
 
-    population: int = 50
-    crossover: float = 0.9
-    mutation: float = 0.005
-    elite: int = 1
+    population: Size = 50
+    crossover: Probability = 0.9
+    mutation: Probability = 0.005
+    elite: Elite = 1
     """The best string is only recorded, by the driver. It takes no part in breeding."""
 
     def __post_init__(self) -> None:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Array, Batch
+from gpu_walsh.operators import Algorithm, Array, Batch, Size
 
 
 @dataclass(frozen=True)
 class CompactGA(Algorithm):
     """Draw two strings, and move the frequencies of the bits that differ a step of 1/K towards the winner."""
 
-    population: int = 50
+    population: Size = 50
     """K: the size of the population that the frequencies stand for."""
 
     def footprint(self, bits: int) -> int:

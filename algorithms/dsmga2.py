@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Array, Batch, Population
+from gpu_walsh.operators import Algorithm, Array, Batch, Population, Size
 
 # A population can stay uneven for ever. A run is taken to be stuck after 100 generations in which no member
 # gains. One in which no member even changes counts for ten.
@@ -22,7 +22,7 @@ class State(NamedTuple):
 class DSMGA2(Algorithm):
     """Learn pairwise linkage from tournament winners, then improve each member along it."""
 
-    population: int | str | None = "auto"
+    population: Size | str | None = "auto"
     """An experiment that has a target searches for it. Elsewhere, or with None, it is 4 per bit and at least 64."""
 
     two_edge: ClassVar[bool] = False

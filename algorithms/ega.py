@@ -1,31 +1,36 @@
 """The eclectic GA, as reconstructed in docs/reference/algorithms.md."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.engine.parameters import Check
+from gpu_walsh.errors import real_number
+from gpu_walsh.operators import Algorithm, Batch, Elite, InputError, Population, Size
 
 GENES = 24  # A byte each for crossover, mutation and offspring.
 MARK = (0, 255)  # The next byte is 1 in the climber's strings, so its mean is their share.
+
+
+def _range(algorithm: object, name: str, value: object) -> tuple[float, ...]:
+    """One number fixes the probability."""
+    ends = value if isinstance(value, list | tuple) else (value, value)
+    if len(ends) != 2:
+        raise InputError(f"{name} must be one probability or a range [low, high], not {value!r}.")
+    return tuple(real_number(f"{name} is a probability, so it", end, 0, 1) for end in ends)
+
+
+Range = Annotated[tuple[float, float], Check(_range)]
 
 
 @dataclass(frozen=True)
 class EGA(Algorithm):
     """VGA whose parameters are genes, bred with the rest, and which sometimes calls on a hill climber."""
 
-    population: int = 50
-    crossover: tuple[float, float] = (0.5, 1.0)
-    mutation: tuple[float, float] = (0.001, 0.05)
-    elite: int | None = None
-
-    def _checked(self, name: str, value: object) -> object:
-        """The two probabilities are ranges; one number fixes them."""
-        if name not in ("crossover", "mutation"):
-            return super()._checked(name, value)
-        ends = value if isinstance(value, list | tuple) else (value, value)
-        if len(ends) != 2:
-            raise InputError(f"{name} must be one probability or a range [low, high], not {value!r}.")
-        return super()._checked(name, ends[0]), super()._checked(name, ends[1])
+    population: Size = 50
+    crossover: Range = (0.5, 1.0)
+    mutation: Range = (0.001, 0.05)
+    elite: Elite | None = None
 
     def start(self, batch: Batch) -> Population:
         genomes = ops.uniform(batch, self.population, bits=batch.bits + GENES, spare_bits=8)

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, Population
+from gpu_walsh.operators import Algorithm, Batch, Population, Probability, Size
 
 
 @dataclass(frozen=True)
 class MuPlusOne(Algorithm):
     """Mutate a uniform parent. The child joins, and the oldest of the worst leaves."""
 
-    population: int = 10
-    mutation: float | None = None
+    population: Size = 10
+    mutation: Probability | None = None
     """By default 1 / length."""
-    crossover: float = 0.0
+    crossover: Probability = 0.0
     """The chance of a uniform crossover with a second parent first, which makes it the (μ+1) GA."""
 
     def start(self, batch: Batch) -> Population:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
 from gpu_walsh.errors import whole_number
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.operators import Algorithm, Batch, InputError, Population, Probability
 
 
 @dataclass(frozen=True)
 class OnePlusOne(Algorithm):
     """Flip each bit independently, and keep the best child unless it is worse."""
 
-    mutation: float | None = None
+    mutation: Probability | None = None
     """By default 1 / length."""
     offspring: int = 1
     """λ."""

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, InputError, Population, Size
 
 
 @dataclass(frozen=True)
 class RHC(Algorithm):
     """Flip one uniform bit, and keep the change unless it is worse. No restarts."""
 
-    population: int = 1
-    elite: int = 1
+    population: Size = 1
+    elite: Elite = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()

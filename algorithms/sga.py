@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, InputError, Population, Probability, Size
 
 
 @dataclass(frozen=True)
 class SGA(Algorithm):
     """The elite stays. The rest are drawn bit by bit from the population's fitness-weighted frequencies."""
 
-    population: int = 50
-    mutation: float = 0.005
-    elite: int = 5
+    population: Size = 50
+    mutation: Probability = 0.005
+    elite: Elite = 5
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
 from gpu_walsh.algorithms.cga import CGA
-from gpu_walsh.operators import Algorithm, Batch, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, Population
 
 
 @dataclass(frozen=True)
 class TGA(CGA):
     """A generation of CGA, after which the previous best replace the worst children."""
 
-    elite: int = 1
+    elite: Elite = 1
 
     def __post_init__(self) -> None:
         Algorithm.__post_init__(self)  # Unlike CGA's, this elite may have any size.

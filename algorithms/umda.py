@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, InputError, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, InputError, Population, Size
 
 
 @dataclass(frozen=True)
 class UMDA(Algorithm):
     """Draw each generation bit by bit from the frequencies among the last one's best, kept off 0 and 1."""
 
-    population: int = 50
-    elite: int | None = None
+    population: Size = 50
+    elite: Elite | None = None
     """How many of the best set the frequencies. By default, half."""
 
     def __post_init__(self) -> None:

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from gpu_walsh import operators as ops
-from gpu_walsh.operators import Algorithm, Batch, Population
+from gpu_walsh.operators import Algorithm, Batch, Elite, Population, Probability, Size
 
 
 @dataclass(frozen=True)
 class VGA(Algorithm):
     """The best mates with the worst, the second with the last but one, and so on. The best N of 2N survive."""
 
-    population: int = 50
-    crossover: float = 0.9
-    mutation: float = 0.005
-    elite: int | None = None
+    population: Size = 50
+    crossover: Probability = 0.9
+    mutation: Probability = 0.005
+    elite: Elite | None = None
     """How many of the best parents compete with the children. By default, all."""
 
     def start(self, batch: Batch) -> Population:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gpu_walsh.data.runs import Runs as Runs
     from gpu_walsh.engine.black_box import Finished as Finished
     from gpu_walsh.engine.black_box import Objective as Objective
     from gpu_walsh.engine.evaluate import evaluate as evaluate
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from gpu_walsh.problems.pool import Pool as Pool
     from gpu_walsh.problems.walsh import random_pool as random_pool
     from gpu_walsh.reports.report import Report as Report
-    from gpu_walsh.study.runs import Runs as Runs
 
 # Names are imported on first use, so that `gpu-walsh --help` and gpu_walsh.stats need none of the engine.
 _HOMES = {
@@ -32,7 +32,7 @@ _HOMES = {
     "Objective": "engine.black_box",
     "Pool": "problems.pool",
     "Report": "reports.report",
-    "Runs": "study.runs",
+    "Runs": "data.runs",
     "analyze": "jobs.reading",
     "characterize": "jobs.running",
     "compare": "jobs.running",

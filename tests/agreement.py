@@ -11,10 +11,10 @@ import numpy as np
 import gpu_walsh as gw
 from gpu_walsh import algorithms as built_in
 from gpu_walsh import operators as ops
+from gpu_walsh.data.runs import ARRAYS
 from gpu_walsh.devices import cuda
 from gpu_walsh.engine.algorithm import is_fused
 from gpu_walsh.problems import NK, PBO, Bounded, MaxCut, MaxSat, Trap
-from gpu_walsh.study.runs import ARRAYS
 
 
 def mixed_terms(functions):

@@ -11,10 +11,10 @@ from scipy import stats
 
 import gpu_walsh as gw
 from gpu_walsh import hashing
+from gpu_walsh.data.runs import ARRAYS
 from gpu_walsh.devices import get_device
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.resident import Resident
-from gpu_walsh.study.runs import ARRAYS
 
 DATA = Path(__file__).parent / "data"
 CASES = DATA / "cases"

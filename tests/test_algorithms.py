@@ -1,12 +1,14 @@
 """The algorithms against independent figures: another implementation, theory, and the authors' programs."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from helpers import one_max
 
 import gpu_walsh as gw
+from gpu_walsh import operators as ops
 from gpu_walsh.algorithms import CGA, DSMGA2, EGA, P3, RHC, SGA, TGA, UMDA, VGA, DSMGA2TwoEdge, OnePlusOne, Random
 from gpu_walsh.problems import MaxSat, Trap
 
@@ -92,3 +94,17 @@ def test_median_evaluations_on_the_authors_nk_instances(shared_data, algorithm, 
 def test_impossible_parameters_are_refused(make, message):
     with pytest.raises(gw.InputError, match=message):
         make()
+
+
+def test_only_a_fields_type_checks_it():
+    @dataclass(frozen=True)
+    class Mine(VGA):
+        crossover: str = "uniform"
+        bias: ops.Probability | None = None
+        tries: int = 1
+
+    made = Mine(tries=1e3, population=2e1)
+    assert repr((made.crossover, made.tries, made.population)) == "('uniform', 1000, 20)"
+    for bad in ({"bias": 2}, {"mutation": None}, {"elite": 51}):
+        with pytest.raises(gw.InputError, match=next(iter(bad))):
+            Mine(**bad)

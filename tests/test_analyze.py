@@ -47,10 +47,10 @@ def test_exports_give_the_same_numbers_as_the_run(command, more):
 
 def contents(tmp_path, text):
     (tmp_path / "runs.csv").write_bytes(text.encode() if isinstance(text, str) else text)
-    (study,) = read_run_table(tmp_path / "runs.csv").studies
+    (dataset,) = read_run_table(tmp_path / "runs.csv").datasets
     return {
-        label: (study.instances.name[t.instance].tolist(), t.evaluations.tolist(), t.solved.tolist(), t.best.tolist())
-        for label, t in study.tables.items()
+        label: (dataset.instances.name[t.instance].tolist(), t.evaluations.tolist(), t.solved.tolist(), t.best.tolist())
+        for label, t in dataset.tables.items()
     }
 
 
@@ -168,11 +168,11 @@ def real_logs(tmp_path):
 
 
 def test_logs_from_the_ioh_package(tmp_path, real_logs):
-    studies = read_ioh([tmp_path / "logs"]).studies
-    assert [study.title for study in studies] == ["f1 Sphere, dimension 3", "f1 Sphere, dimension 5"]
-    for study, values in zip(studies, real_logs.values(), strict=True):
-        runs = study.traces["guess"]
-        assert not study.maximize and runs.instance.tolist() == [0, 0, 0, 1, 1, 1] and (runs.spent == 40).all()
+    datasets = read_ioh([tmp_path / "logs"]).datasets
+    assert [dataset.title for dataset in datasets] == ["f1 Sphere, dimension 3", "f1 Sphere, dimension 5"]
+    for dataset, values in zip(datasets, real_logs.values(), strict=True):
+        runs = dataset.traces["guess"]
+        assert not dataset.maximize and runs.instance.tolist() == [0, 0, 0, 1, 1, 1] and (runs.spent == 40).all()
         for evaluations in (1, 7, 40):
             assert runs.best_at(evaluations) == pytest.approx(
                 np.min(np.array(values)[:, :evaluations], axis=1), abs=1e-6
@@ -185,7 +185,7 @@ def test_a_truncated_log_is_named_with_its_line(tmp_path, real_logs, suffix, kee
     path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
     try:
         found = read_ioh([tmp_path / "logs"])
-        assert suffix == ".dat" and [study.title for study in found.studies] == ["f1 Sphere, dimension 5"]
+        assert suffix == ".dat" and [dataset.title for dataset in found.datasets] == ["f1 Sphere, dimension 5"]
         (message,) = found.left_out
     except InputError as error:
         message = str(error)
@@ -199,7 +199,7 @@ def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
         json.dumps(description | {"scenarios": [{"dimension": 2, "path": "f.dat", "runs": [run]}]})
     )
     (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 12.5")
-    assert read_ioh([tmp_path]).studies[0].traces["a"].best == 12.5
+    assert read_ioh([tmp_path]).datasets[0].traces["a"].best == 12.5
     (tmp_path / "f.dat").write_text("evaluations raw_y\n1 20\n2 1")
     with pytest.raises(InputError, match=r"f\.dat, line 3: .*cut off"):
         read_ioh([tmp_path])
@@ -208,9 +208,9 @@ def test_a_log_with_no_last_line_end_must_match_its_description(tmp_path):
 def test_names_that_differ_in_case_are_two_only_where_both_have_all_the_runs(tmp_path):
     path = tmp_path / "runs.csv"
     path.write_text(CLEAN.replace("EA", "ga"))
-    assert read_run_table(path).studies[0].labels == ["GA", "ga"]
+    assert read_run_table(path).datasets[0].labels == ["GA", "ga"]
     path.write_text(CLEAN.replace("GA,i2", "ga,i2"))
-    assert read_run_table(path).studies[0].labels == ["EA", "GA"]
+    assert read_run_table(path).datasets[0].labels == ["EA", "GA"]
     path.write_text(CLEAN + "ga,i2,0,250,False,0.25\n")
     with pytest.raises(InputError, match="duplicate"):
         read_run_table(path)

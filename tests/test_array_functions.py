@@ -159,3 +159,8 @@ def test_power_is_within_one_unit_of_the_last_place_and_alike_everywhere(batch):
         for own, x, y in zip(found.ravel(), bases.ravel(), arrays["y"].ravel(), strict=True)
     ]
     assert max(errors) < 0.55 and same(found, fused)
+
+
+def test_log_takes_out_and_where():
+    xp, shares = make_batch(1, 8).xp, np.array([[0, 0.5, 1]])
+    assert xp.log(shares, out=np.full((1, 3), 7.0), where=shares > 0).tolist() == [[7, np.log(0.5), 0]]

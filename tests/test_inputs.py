@@ -21,9 +21,9 @@ from gpu_walsh.formats.ioh.reader import read_ioh
     ],
 )
 def test_two_runs_however_they_were_logged(case):
-    (study,) = read_ioh([CASES / case]).studies
-    (runs,) = study.traces.values()
-    assert study.maximize and runs.best.tolist() == [10, 8] and runs.last_improvement.tolist() == [40, 30]
+    (dataset,) = read_ioh([CASES / case]).datasets
+    (runs,) = dataset.traces.values()
+    assert dataset.maximize and runs.best.tolist() == [10, 8] and runs.last_improvement.tolist() == [40, 30]
     assert runs.spent.tolist() == ([100, 100] if "old" in case else [40, 100])
 
 
@@ -92,7 +92,7 @@ def test_job_folders_that_describe_other_settings_stay_apart(tmp_path):
     shutil.copytree(CASES / "06_shards", tmp_path, dirs_exist_ok=True)
     listing = tmp_path / "ea-0/IOHprofiler_f1_Toy.json"
     listing.write_text(listing.read_text().replace('"info": ""', '"info": "rate 2"'))
-    assert len(read_ioh([tmp_path]).studies[0].labels) == 7
+    assert len(read_ioh([tmp_path]).datasets[0].labels) == 7
 
 
 def test_the_logs_of_2019(shared_data, tmp_path):
@@ -102,7 +102,7 @@ def test_the_logs_of_2019(shared_data, tmp_path):
         archive.writestr("__MACOSX/ioh_old/RLS/._IOHprofiler_f19.info", b"\0\5")
     for source in (shared_data / "ioh_old", tmp_path):
         found = read_ioh([source])
-        bests = [study.traces[name].best for name in ("RLS", "self_GA") for study in found.studies]
+        bests = [dataset.traces[name].best for name in ("RLS", "self_GA") for dataset in found.datasets]
         assert [len(each) for each in bests] == [25] * 4 and not found.left_out
         assert [x for each in bests for x in (each.max(), each.mean())] == pytest.approx(
             [32, 25.6, 172, 162.56, 32, 31.04, 192, 182.88]
@@ -119,7 +119,7 @@ def test_transformed_instances_from_the_ioh_package(tmp_path):
         problem.reset()
     logger.close()
     found = read_ioh([tmp_path])
-    assert not found.left_out and [len(runs) for runs in found.studies[0].traces.values()] == [3]
+    assert not found.left_out and [len(runs) for runs in found.datasets[0].traces.values()] == [3]
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_every_algorithm_goes_on_from_its_saved_state(tmp_path, monkeypatch, nam
     monkeypatch.setattr(type(algorithm), "start", None)  # No run may begin again, and so none is checked.
     monkeypatch.setattr(Experiment, "_verify", lambda *_: None)
     resumed = job(folder=tmp_path, batch=2)
-    assert same_runs(*(next(iter(each.studies[0].traces.values())) for each in (resumed, whole)))
+    assert same_runs(*(next(iter(each.datasets[0].traces.values())) for each in (resumed, whole)))
     assert not list(tmp_path.glob("records/state-*"))
 
 

@@ -49,8 +49,18 @@ RIGHT = {
         "return AT(8) + items[x[0]].w[1] + items[0].half(2) + sum(x.ones()) + bit(words) + share(1) + p[-1];",
         lambda x, k: x[2] + (8, 4)[x[0]] + 4 + k * (k - 1) // 2 + x[3] + 12 // (1 + x[1]) + 3,
     ),
+    "jumps, ends and statics": (
+        "static const int k = x[0] + x[1]; static int w[3] = {1, 5}; int s[n];\n"
+        "for (const int* p = w; p != &w[3]; p++) y += *p;\nfor (int i = 0; i < n; i++) s[i] = x[i];\n"
+        "switch (x[2]) { case 0: int j; j = 2; y += j; break; case 1: y += 7; }\n"
+        "if (x[3]) goto end; int late; y += late + 100; end: y += k + (1 & s[5]);",
+        lambda x, k: 6 + (2, 7)[x[2]] + 100 * (1 - x[3]) + x[0] + x[1] + x[5],
+    ),
 }
 WRONG = {
+    "for (int i = 0; i < 2; i++)\ni = 0; y = 1;": "line 1.*does not end",
+    "for (int i = 0; i < 2; i++) if (n < 0) {} else i--; y = 1;": "line 1.*does not end",
+    "int w[2] = {};\ny = 1 & w[2 + x[0] * 0];": "line 2.*outside its array",
     "y = 1;\ny = 10 / x.ones();": "line 2.*divides by zero",
     "y = 1.0 / x.ones();": "line 1.*divides by zero",
     "int a = 5;\n\na %= x[0]; y = a;": "line 3.*divides by zero",
@@ -110,6 +120,7 @@ def test_nothing_kills_python(code, message):
 
 def test_arrays_of_the_strings_length_and_pointers_are_checked_on_the_cpu():
     assert values("int a[n][n]; a[1][n - 1] = x[0]; y = a[1][5];") == [0, 1, 1, 0]
+    assert values("int w[2] = {[0] = 1, [1] = 5}; y = w[x[0]];") == [1, 5, 5, 1]
     for code in ("int a[n]; y = a[x.ones()] = 1;", "int w[] = {1, 2, 3}, *p = w; y = p[x.ones()];"):
         with pytest.raises(gw.InputError, match="outside its array"):
             values(code)

@@ -159,3 +159,14 @@ def test_terms_are_refused_before_any_run(tmp_path):
         with pytest.raises(gw.InputError, match="terms"):
             gw.compare(RHC(), **problem, folder=tmp_path / "a", export="terms")
     assert not (tmp_path / "a").exists()
+
+
+def test_an_optimum_of_zero_is_reached_in_spite_of_rounding():
+    pool = gw.Pool.from_function(lambda x: abs(x @ [0.1, 0.2, 7, 9] - 0.3), 4, optimum=0)
+    assert gw.compare(Random(), pool, repeats=5, budget=500).runs["solved"].tolist() == [True] * 5
+
+
+def test_a_function_may_give_the_same_array_each_time():
+    out = np.zeros(1)
+    pool = gw.Pool.from_function(lambda x: np.sum(x, keepdims=True, out=out, dtype=float), 3)
+    assert gw.evaluate(pool, [[1, 3, 7]]).tolist() == [[1, 2, 3]]

@@ -435,3 +435,16 @@ def test_long_sums_and_long_chains_fuse():
         return total
 
     assert same_runs(run(stepping(rate), 2, 12), run(Unmarked(stepping(rate)), 2, 12))
+
+
+def test_a_dependence_between_runs_that_begins_late_is_refused():
+    class Envious:
+        def start(self, batch):
+            return ops.evaluate(batch, ops.uniform(batch, 1))
+
+        def step(self, batch, x):
+            flips = batch.xp.where((batch.spent > 2000) & (x.fitness[:, 0] > x.fitness.min()), 3, 1)
+            return ops.best(batch, 1, ops.evaluate(batch, ops.flip(batch, x.genomes, flips)), x)
+
+    with pytest.raises(gw.InputError, match="made again alone"):
+        gw.run(Envious(), gw.problems.OneMax(2000).pool(1), 4000, repeats=8)

@@ -13,7 +13,7 @@ from helpers import DATA
 
 import gpu_walsh as gw
 from gpu_walsh import algorithms, problems
-from gpu_walsh.study.runs import ARRAYS
+from gpu_walsh.data.runs import ARRAYS
 
 PINNED = DATA / "pinned_runs.json"
 POOLS = agreement.POOLS | {

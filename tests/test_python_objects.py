@@ -195,3 +195,25 @@ def test_a_reports_best_string_comes_back_under_its_names():
     assert pool[1].assignment(report.best_string("p3", instance=1)) == {"x": 1, "y": 1, "z": 1}
     with pytest.raises(gw.InputError, match="Say which"):
         pool.assignment(report.best_string())
+
+
+def test_frames_go_by_their_labels_or_are_refused():
+    table = pd.DataFrame({"i": [0, 1, 2, 3], "j": [1, 2, 3, 4], "weight": [1.0, -3, 2, -1]})
+    pivot = table.pivot(index="i", columns="j", values="weight").fillna(0)
+    for build in (gw.Pool.from_qubo, gw.Pool.from_graph):
+        assert build(pivot).terms(0) == build(table).terms(0)
+    for odd in (table.assign(id=range(4)), pivot.rename_axis(columns=None)):
+        with pytest.raises(gw.InputError, match="same labels"):
+            gw.Pool.from_qubo(odd)
+    with pytest.raises(gw.InputError, match="dict by name"):
+        gw.Pool.from_ising(pd.DataFrame(1 - np.eye(4), [3, 2, 1, 0], [3, 2, 1, 0]), fields=[1, 2, 3, 4])
+
+
+def test_what_other_libraries_export_is_read_or_refused():
+    model = dimod.BinaryQuadraticModel({-1: 1, 4: -2}, {(-1, 4): 3}, 5, "SPIN")
+    assert gw.Pool.from_ising(model.to_ising()).optimum == dimod.ExactSolver().sample(model).first.energy
+    assert gw.Pool.from_polynomial(dimod.BinaryPolynomial({(0, 1, 2): -2, (): 3}, "BINARY").to_hubo()).optimum == 1
+    with pytest.raises(gw.InputError, match="look like couplings"):
+        gw.Pool.from_ising({}, {(0, 1): 1, (1, 2): 1})
+    with pytest.raises(gw.InputError, match="multigraph"):
+        gw.Pool.from_graph(list(nx.cycle_graph(4, nx.MultiGraph).edges))

@@ -22,7 +22,7 @@ from gpu_walsh.store.records import Records
 
 # Each rate counts only after so many evaluations that no replay gets there: only the digests can show a change.
 LATE = """
-import functools, os, pathlib
+import functools, importlib, os, pathlib, time
 import numpy as np, pandas as pd
 from gpu_walsh import operators as ops
 import helper_module
@@ -39,14 +39,22 @@ CLOSED = closure(0.1)
 def cached(): return 0.1
 def level_0(): return RATE
 LEVELS
+COUNTS, MEMO, STEM, BEGUN = {"calls": 0, "rate": 0.1}, {0: 0.1}, "BY", time.time()
+def by_other_names():
+    built = os.path.join("data", f"{STEM.lower()}")
+    return [getattr(helper_module, STEM + "_NAME"), globals()["BY_" + STEM], float(os.getenv("LATE_" + STEM)),
+            importlib.import_module("helper_other").RATE, float(open(built).read()), BEGUN * 0]
+BY_BY = 0.1
 def rates():
     from lazy_package.inner import rate
     from_file = float(pathlib.Path("rate.txt").read_text())
     return [level_30(), FRAME.rate[250], TABLE[50][50], Settings.rate, CLOSED(), cached(), helper_module.rate(), rate,
-            from_file, float(os.environ["LATE_RATE"])]
+            from_file, float(os.environ["LATE_RATE"]), *by_other_names()]
 
 class Mine:
     def start(self, batch):
+        COUNTS["calls"] += 1
+        MEMO[len(MEMO)] = 0
         return ops.evaluate(batch, ops.uniform(batch, 1))
 
     @ops.fused
@@ -56,7 +64,9 @@ class Mine:
 """.replace("LEVELS", "\n".join(f"def level_{k + 1}(): return level_{k}()" for k in range(30)))
 FILES = {
     "own_module.py": LATE,
-    "helper_module.py": "VALUE = 0.1\nUNUSED = 1\ndef rate(): return VALUE\n",
+    "helper_module.py": "VALUE = 0.1\nUNUSED = 1\nBY_NAME = 0.3\ndef rate(): return VALUE\n",
+    "helper_other.py": "RATE = 0.1",
+    "data/by": "0.1",
     "lazy_package/__init__.py": "",
     "lazy_package/inner.py": "from .deeper import rate\n",
     "lazy_package/deeper.py": "rate = 0.1\n",
@@ -71,9 +81,10 @@ def load(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setenv("LATE_RATE", "0.1")
+    monkeypatch.setenv("LATE_BY", "0.1")
 
     def forget():
-        for name in [name for name in sys.modules if name.startswith(("own_module", "helper_module", "lazy_package"))]:
+        for name in [name for name in sys.modules if name.startswith(("own_module", "helper_", "lazy_package"))]:
             del sys.modules[name]
 
     def loaded(edited="", old="", new=""):
@@ -108,6 +119,12 @@ def job(algorithms, problem=None, folder="out", **more):
         ("helper_module.py", "VALUE = 0.1", "VALUE = 0.2", "VALUE"),
         ("lazy_package/deeper.py", "0.1", "0.2", "rate"),
         ("rate.txt", "0.1", "0.2", "the file rate.txt"),
+        ("own_module.py", '"rate": 0.1}', '"rate": 0.2}', r"COUNTS\['rate'\]"),
+        ("own_module.py", "{0: 0.1}", "{0: 0.2}", r"MEMO\[0\]"),
+        ("own_module.py", "BY_BY = 0.1", "BY_BY = 0.2", "BY_BY"),
+        ("own_module.py", "class Mine", "os.environ['LATE_BY'] = '0.2'\nclass Mine", r"\$LATE_BY"),
+        ("helper_module.py", "0.3", "0.2", "BY_NAME"),
+        ("helper_other.py", "0.1", "0.2", "RATE"),
     ],
 )
 def test_a_change_anywhere_is_named(load, edited, old, new, named):
@@ -308,7 +325,7 @@ def test_another_python_goes_by_replay(tmp_path, hide, monkeypatch):
     hide(0.02)
     job(Opaque(), folder=tmp_path)
     monkeypatch.setattr(sys.implementation, "cache_tag", "another")
-    monkeypatch.setattr(identity, "reached", lambda thing: {"Opaque.step": "other bytecode"})
+    monkeypatch.setattr(identity, "reached", lambda thing, items=False: {"Opaque.step": "other bytecode"})
     job(Opaque(), folder=tmp_path)
     hide(0.05)
     with pytest.raises(gw.InputError, match="differently"):

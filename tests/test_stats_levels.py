@@ -9,9 +9,9 @@ from gpu_walsh.analysis import comparison
 from gpu_walsh.analysis.analysis import examine
 from gpu_walsh.analysis.questions import Questions, Requirements
 from gpu_walsh.analysis.sweep import Verdict, rank
+from gpu_walsh.data import Dataset, Instances, Runs, Source
+from gpu_walsh.data.arena import Arena, Entrant
 from gpu_walsh.stats import Outcomes
-from gpu_walsh.study import Instances, Runs, Source, Study
-from gpu_walsh.study.arena import Arena, Entrant
 
 
 def coverage(estimates, truth):
@@ -123,7 +123,7 @@ def test_equal_erts_are_rarely_called_different(count, solved):
     assert np.mean([stats.compare_ert(copy(), copy()).p_value < 0.05 for _ in range(500)]) <= 0.05
 
 
-def made_up_study(rng, labels, instances, repeats):
+def made_up_dataset(rng, labels, instances, repeats):
     """Equal algorithms. A run starts at 1, improves once at a log-normal time, and reaches 0 if that is in time."""
     count, budget, runs = instances * (repeats + 1), 1000, {}
     hardness = np.repeat(rng.normal(size=instances), repeats + 1)
@@ -145,7 +145,7 @@ def made_up_study(rng, labels, instances, repeats):
         )
     zeros = np.zeros(instances)
     known = {"optimum": zeros, "target": zeros, "mean": zeros + 1, "source": np.full(instances, Source.EXACT)}
-    return Study.of_runs("made up", Instances.named(np.arange(instances), **known), runs)
+    return Dataset.of_runs("made up", Instances.named(np.arange(instances), **known), runs)
 
 
 def test_equal_algorithms_rarely_win_any_question(monkeypatch):
@@ -153,7 +153,7 @@ def test_equal_algorithms_rarely_win_any_question(monkeypatch):
     monkeypatch.setattr(comparison, "Curves", lambda _: None)
     rng, winners = np.random.default_rng(0), []
     for instances, repeats in [(100, 1), (20, 3), (2, 30)] * 300:
-        found = examine(made_up_study(rng, "ab", instances, repeats), Questions(use_cases=Requirements())).comparison
+        found = examine(made_up_dataset(rng, "ab", instances, repeats), Questions(use_cases=Requirements())).comparison
         duels = [*found.first, *found.reliable, *found.cheap, *(pair.duel for pair in found.deadlines.pairs)]
         winners.append(any(duel.ahead for duel in duels) or any(each.winner for each in found.win_rates))
     assert np.mean(winners) <= 0.06
@@ -164,6 +164,6 @@ def test_a_sweep_of_equal_settings_rarely_calls_one_worse(settings, by_regret, s
     rng, names = np.random.default_rng(settings), [f"s{number}" for number in range(settings)]
     entrants, worse = {name: Entrant("s", {}, [0]) for name in names}, []
     for _ in range(sweeps):
-        ranking = rank(Arena("", made_up_study(rng, names, 100, 1), 1000, by_regret, entrants, []))
+        ranking = rank(Arena("", made_up_dataset(rng, names, 100, 1), 1000, by_regret, entrants, []))
         worse.append(any(each.place.verdict not in (Verdict.BEST, Verdict.TIED) for each in ranking.settings))
     assert np.mean(worse) <= 0.06

@@ -8,7 +8,7 @@ from scipy import stats as scipy_stats
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.suite import rank_suite
-from gpu_walsh.study import Instances, RunTable, Study
+from gpu_walsh.data import Dataset, Instances, RunTable
 
 
 @pytest.mark.parametrize("ties", [0, 0.9])
@@ -63,7 +63,7 @@ def test_suites_of_equal_algorithms_rarely_have_a_winner(problems, runs):
 
     def has_winner():
         one, scales = Instances.named(np.zeros(1)), rng.uniform(2, 8, problems)
-        studies = [Study(str(scale), False, one, rows={name: table(scale) for name in "abc"}) for scale in scales]
+        studies = [Dataset(str(scale), False, one, rows={name: table(scale) for name in "abc"}) for scale in scales]
         return any(duel.better for duel in rank_suite(studies, [None] * problems).duels)
 
     assert np.mean([has_winner() for _ in range(200)]) <= 0.06

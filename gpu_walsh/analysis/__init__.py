@@ -1,1 +1,1 @@
-"""From studies to typed results. Every verdict is decided here, and none is worded here."""
+"""From datasets to typed results. Every verdict is decided here, and none is worded here."""

@@ -14,7 +14,7 @@ from gpu_walsh.analysis.suite import Suite, rank_suite
 from gpu_walsh.analysis.sweep import Sweep
 from gpu_walsh.analysis.tuning import Race, Tuning, judge_tuning
 from gpu_walsh.analysis.verdicts import decide
-from gpu_walsh.study import Study
+from gpu_walsh.data import Dataset
 
 SUITE, SCALE, TUNE = "suite", "scale", "tune"
 
@@ -23,7 +23,7 @@ SUITE, SCALE, TUNE = "suite", "scale", "tune"
 class Findings:
     """On one problem."""
 
-    study: Study
+    dataset: Dataset
     questions: Questions
     description: Description
     checkpoints: list[Checkpoint]
@@ -47,12 +47,12 @@ class Analysis:
     tuning: Tuning | None = None
 
 
-def examine(study: Study, questions: Questions, method: Method | None = None) -> Findings:
-    """The study must be settled."""
-    checkpoints, characterization, settled = [], [], settle_pairs(study, questions)
+def examine(dataset: Dataset, questions: Questions, method: Method | None = None) -> Findings:
+    """The dataset must be settled."""
+    checkpoints, characterization, settled = [], [], settle_pairs(dataset, questions)
     gate = {(pair.a, pair.b): min(1.0, pair.figures.p_value * len(settled)) for pair in settled}
     if questions.checkpoints:
-        scale = Scale(study)
+        scale = Scale(dataset)
         for evaluations in questions.checkpoints:
             scores = Scores(scale, evaluations)
             checkpoints.append(scores.checkpoint())
@@ -61,21 +61,21 @@ def examine(study: Study, questions: Questions, method: Method | None = None) ->
         last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]), gate=gate)
         checkpoints = [each.judged(duels) for each, duels in zip(checkpoints, [*earlier, last], strict=True)]
     whole = [entry for entries in characterization for entry in entries] if all(characterization) else []
-    comparison = compare(study, questions.use_cases, gate) if questions.use_cases else None
-    return Findings(study, questions, describe(study), checkpoints, whole, comparison, settled, method)
+    comparison = compare(dataset, questions.use_cases, gate) if questions.use_cases else None
+    return Findings(dataset, questions, describe(dataset), checkpoints, whole, comparison, settled, method)
 
 
 def overview(kind: str, problems: list[Findings], race: Race | None = None) -> Analysis:
     """The one verdict of a study of several experiments."""
     if race:
         (own,) = problems
-        return Analysis(problems, tuning=judge_tuning(race, own.checkpoints[-1], compare(own.study, Requirements())))
+        return Analysis(problems, tuning=judge_tuning(race, own.checkpoints[-1], compare(own.dataset, Requirements())))
     if kind == SCALE:
-        sizes = [int(each.study.instances.bits[0]) for each in problems]
+        sizes = [int(each.dataset.instances.bits[0]) for each in problems]
         searched = [label for each in problems if each.method for label in each.method.searched]
         comparisons = [each.comparison for each in problems if each.comparison]
         return Analysis(problems, scaling=fit_scaling(sizes, comparisons, searched))
     budgets = [each.method.budget if each.method else None for each in problems]
     return Analysis(
-        problems, suite=rank_suite([each.study for each in problems], budgets) if len(problems) > 1 else None
+        problems, suite=rank_suite([each.dataset for each in problems], budgets) if len(problems) > 1 else None
     )

@@ -24,15 +24,15 @@ def characterize(scores: Scores) -> list[Characterized]:
 
     Its means have no meaning over unlike functions or infeasible runs.
     """
-    study, results = scores.study, []
-    if not study.instances.alike or not all(np.isfinite(own).all() for own in scores.values.values()):
+    dataset, results = scores.dataset, []
+    if not dataset.instances.alike or not all(np.isfinite(own).all() for own in scores.values.values()):
         return []
-    for label in study.labels:
-        first_repeats = scores.values[label][study.traces[label].first_on_instance]
-        results.append(stats.characterize(first_repeats, maximize=bool(study.maximize)))
-    relative = None if study.maximize else stats.relative_bounds(results)
+    for label in dataset.labels:
+        first_repeats = scores.values[label][dataset.traces[label].first_on_instance]
+        results.append(stats.characterize(first_repeats, maximize=bool(dataset.maximize)))
+    relative = None if dataset.maximize else stats.relative_bounds(results)
     when = generations_of(scores.evaluations), scores.evaluations
     return [
         Characterized(label, *when, results[place], relative[place] if relative else None)
-        for place, label in enumerate(study.labels)
+        for place, label in enumerate(dataset.labels)
     ]

@@ -16,7 +16,7 @@ from gpu_walsh.analysis.give_up import GiveUp, give_up
 from gpu_walsh.analysis.questions import TOTAL_BUDGET, Requirements
 from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, common_budget
 from gpu_walsh.analysis.verdicts import Duel, Gate, Standing, decide
-from gpu_walsh.study import Study
+from gpu_walsh.data import Dataset
 
 
 @dataclass(frozen=True)
@@ -123,18 +123,18 @@ def _with_verdicts(win_rates: list[stats.WinRate], judged: list[Duel]) -> list[s
     return results
 
 
-def compare(study: Study, asked: Requirements, gate: Gate | None = None) -> Comparison:
-    outcomes = {label: outcomes_of(table) for label, table in study.tables.items()}
-    pairs, on_repeats = list(combinations(study.labels, 2)), rests_on_repeats(study)
+def compare(dataset: Dataset, asked: Requirements, gate: Gate | None = None) -> Comparison:
+    outcomes = {label: outcomes_of(table) for label, table in dataset.tables.items()}
+    pairs, on_repeats = list(combinations(dataset.labels, 2)), rests_on_repeats(dataset)
     win_rates = stats.win_rates(outcomes)
     by_instance = [duel for each in win_rates if (duel := duels.first_by_instance(each))]
     first = [duel for pair in pairs if (duel := duels.first_by_run(outcomes, *pair))] if on_repeats else by_instance
     first_of = {duel.pair: duel for duel in first}
-    in_time = deadlines(study, asked)
+    in_time = deadlines(dataset, asked)
     values = None
-    nothing_solved = study.traces and not any(own.solved.any() for own in outcomes.values())
-    if study.maximize is not None and (nothing_solved or not study.target_known):
-        values = Scores(Scale(study), common_budget(study)).checkpoint()
+    nothing_solved = dataset.traces and not any(own.solved.any() for own in outcomes.values())
+    if dataset.maximize is not None and (nothing_solved or not dataset.target_known):
+        values = Scores(Scale(dataset), common_budget(dataset)).checkpoint()
 
     sides = {
         "reliable": [duel for pair in pairs if (duel := duels.reliable(outcomes, *pair))],
@@ -149,13 +149,16 @@ def compare(study: Study, asked: Requirements, gate: Gate | None = None) -> Comp
     judged = dict(zip(sides, answers, strict=True))
     in_time = replace(in_time, duels={name: judged[name] for name in in_time.duels})
 
-    evidence = {label: as_evidence(study, own) for label, own in outcomes.items()}
+    evidence = {label: as_evidence(dataset, own) for label, own in outcomes.items()}
     efforts = [Effort.of(label, own) for label, own in evidence.items()]
     total_budget = asked.total_budget or TOTAL_BUDGET
-    advice = [give_up(label, own, total_budget, study.target_known) for label, own in evidence.items()]
+    advice = [give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()]
     use_cases = {"win rate": first, "give-up threshold": list(_give_up_duels(advice, outcomes))}
     use_cases |= {f"{name} deadline": own for name, own in in_time.duels.items()}
-    curves, traces = Curves(study) if study.traces else None, [study.traces[label] for label in sorted(study.traces)]
+    curves, traces = (
+        Curves(dataset) if dataset.traces else None,
+        [dataset.traces[label] for label in sorted(dataset.traces)],
+    )
     return Comparison(
         efforts=efforts,
         win_rates=_with_verdicts(win_rates, judged.get("by instance", first)),

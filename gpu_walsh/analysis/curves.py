@@ -12,8 +12,8 @@ from gpu_walsh import stats
 from gpu_walsh.analysis.deadlines import reaching
 from gpu_walsh.analysis.description import rests_on_repeats, units_of
 from gpu_walsh.analysis.regret import Scale, gaps, starting_values
+from gpu_walsh.data import Dataset, Runs
 from gpu_walsh.stats.units import instance_means
-from gpu_walsh.study import Runs, Study
 
 _LEVELS = [0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1]
 _TIMES = 20
@@ -42,15 +42,15 @@ class Convergence:
 
 
 class Curves:
-    def __init__(self, study: Study) -> None:
-        self._study, self._start, self._end = study, starting_values(study), study.best_known
-        longest = max(runs.spent.max() for runs in study.traces.values())
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._start, self._end = dataset, starting_values(dataset), dataset.best_known
+        longest = max(runs.spent.max() for runs in dataset.traces.values())
         self._times = np.unique(np.rint(np.geomspace(1, longest, _TIMES)).astype(np.int64))
 
     def surface(self, runs: Runs) -> Surface:
         start, end, rows = self._start[runs.instance], self._end[runs.instance], []
         for level in _LEVELS:
-            trials = reaching(self._study, runs, end + (1 - level) * (start - end))
+            trials = reaching(self._dataset, runs, end + (1 - level) * (start - end))
             curve = trials.outcomes.curve
             shares = np.append(0, curve.distribution)[np.searchsorted(curve.times, self._times, "right")]
             known = self._times <= min(curve.horizon, trials.horizon)
@@ -58,24 +58,24 @@ class Curves:
         return Surface(runs.label, self._times.tolist(), _LEVELS, rows)
 
     def convergence(self, runs: Runs) -> Convergence:
-        study, times, points = self._study, self._times, []
-        horizon = runs.spent[study.tables[runs.label].cut_off].min(initial=times[-1])
-        on_repeats = rests_on_repeats(study)
+        dataset, times, points = self._dataset, self._times, []
+        horizon = runs.spent[dataset.tables[runs.label].cut_off].min(initial=times[-1])
+        on_repeats = rests_on_repeats(dataset)
         for time in times[(times >= runs.first[0].max()) & (times <= horizon)].tolist():
-            left = gaps(study, runs.best_at(time), runs.instance, self._end, self._start)
-            units = left if on_repeats else instance_means(runs.instance, left, len(study.instances))
+            left = gaps(dataset, runs.best_at(time), runs.instance, self._end, self._start)
+            units = left if on_repeats else instance_means(runs.instance, left, len(dataset.instances))
             points.append(Point(time, stats.mean_estimate(units[~np.isnan(units)], bounds=(0, 1))))
         return Convergence(runs.label, points)
 
 
-def regret_curves(study: Study, evaluations: int) -> tuple[np.ndarray, dict[str, list[float]]]:
+def regret_curves(dataset: Dataset, evaluations: int) -> tuple[np.ndarray, dict[str, list[float]]]:
     """Times, and each algorithm's mean regret at them. Of very many runs, the first serve."""
-    scale, curves = Scale(study), {}
-    shown = {label: runs.take(np.arange(min(len(runs), _MOST_TRACED))) for label, runs in study.traces.items()}
+    scale, curves = Scale(dataset), {}
+    shown = {label: runs.take(np.arange(min(len(runs), _MOST_TRACED))) for label, runs in dataset.traces.items()}
     first = min(max(evaluations // 1000, *(runs.first[0].max() for runs in shown.values())), evaluations)
     times = np.unique(np.rint(np.geomspace(first, evaluations, 13)))
     for label, runs in shown.items():
-        means = (units_of(study, scale.regret(runs.best_at(time), runs.instance), runs.instance)[1] for time in times)
+        means = (units_of(dataset, scale.regret(runs.best_at(time), runs.instance), runs.instance)[1] for time in times)
         curves[label] = [float(each.mean()) for each in means]
     return times, curves
 
@@ -91,16 +91,16 @@ class OneInstance:
     values: dict[str, np.ndarray]
 
 
-def on_one_instance(study: Study) -> OneInstance | None:
+def on_one_instance(dataset: Dataset) -> OneInstance | None:
     """The first, if it has enough repeats. The deadline is the quickest algorithm's median, halved."""
-    tables = study.tables
+    tables = dataset.tables
     own = {label: table.instance == 0 for label, table in tables.items()}
-    if min(rows.sum() for rows in own.values()) < _LEAST_FOR_A_HISTOGRAM or not study.traces:
+    if min(rows.sum() for rows in own.values()) < _LEAST_FOR_A_HISTOGRAM or not dataset.traces:
         return None
     deadline = max(1, int(min(np.median(tables[label].evaluations[rows]) for label, rows in own.items()) / 2))
-    values = {label: study.traces[label].best_at(deadline)[rows] for label, rows in own.items()}
+    values = {label: dataset.traces[label].best_at(deadline)[rows] for label, rows in own.items()}
     return OneInstance(
-        str(study.instances.name[0]),
+        str(dataset.instances.name[0]),
         {label: tables[label].evaluations[rows & tables[label].solved] for label, rows in own.items()},
         deadline,
         {label: each[np.isfinite(each)] for label, each in values.items()},

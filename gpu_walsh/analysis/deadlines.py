@@ -13,7 +13,7 @@ from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.presets import Pilots, Preset
 from gpu_walsh.analysis.questions import Requirements
 from gpu_walsh.analysis.verdicts import Duel
-from gpu_walsh.study import Runs, RunTable, Source, Study
+from gpu_walsh.data import Dataset, Runs, RunTable, Source
 
 USER = "user"
 _MOST_WITH_OWN_PRESETS = 16  # With more algorithms, every pair is tested on the leaders' presets.
@@ -59,11 +59,11 @@ class Trials:
     others cannot stand in for them, and nothing is known from there on."""
 
 
-def reaching(study: Study, runs: Runs, baseline: np.ndarray) -> Trials:
-    own = study.instances
+def reaching(dataset: Dataset, runs: Runs, baseline: np.ndarray) -> Trials:
+    own = dataset.instances
     at_optimum = (own.source[runs.instance] == Source.EXACT) & (runs.best == own.optimum[runs.instance])
     outcomes = outcomes_of(RunTable.of(replace(runs, converged=runs.converged | at_optimum), baseline))
-    at_target = study.sign * runs.best <= study.sign * own.target[runs.instance]
+    at_target = dataset.sign * runs.best <= dataset.sign * own.target[runs.instance]
     return Trials(outcomes, outcomes.evaluations[outcomes.censored & at_target].min(initial=np.inf))
 
 
@@ -76,19 +76,19 @@ class _Exam:
 
     @staticmethod
     def on_preset(pilots: Pilots, preset: Preset, labels: Iterable[str]) -> "_Exam":
-        exam, study = _Exam({}, {}), pilots.study
+        exam, dataset = _Exam({}, {}), pilots.dataset
         for label in labels:
-            runs = study.traces[label]
+            runs = dataset.traces[label]
             place = pilots.served_by[label], runs.instance
             if (covered := ~np.isnan(preset.deadline[place])).any():
-                exam.outcomes[label] = reaching(study, runs.take(covered), preset.baseline[place][covered]).outcomes
+                exam.outcomes[label] = reaching(dataset, runs.take(covered), preset.baseline[place][covered]).outcomes
                 exam.deadlines[label] = preset.deadline[place][covered]
         return exam
 
-    def chances(self, study: Study, name: str, baseline: float | None = None) -> list[Chance]:
+    def chances(self, dataset: Dataset, name: str, baseline: float | None = None) -> list[Chance]:
         typical = float(np.median(np.concatenate(list(self.deadlines.values()))))
         return [
-            Chance(label, name, typical, baseline, stats.attainment(as_evidence(study, own), self.deadlines[label]))
+            Chance(label, name, typical, baseline, stats.attainment(as_evidence(dataset, own), self.deadlines[label]))
             for label, own in self.outcomes.items()
         ]
 
@@ -100,19 +100,19 @@ def _skipped(reason: str) -> Deadlines:
     return Deadlines(skipped=[Skipped("deadline and baseline", reason)])
 
 
-def _on_presets(study: Study) -> Deadlines:
-    pilots = Pilots(study)
+def _on_presets(dataset: Dataset) -> Deadlines:
+    pilots = Pilots(dataset)
     shared = pilots.presets(pilots.leaders)
     if shared is None:
         return _skipped(
             "the presets need pilot runs, or two repeats on an instance. Give deadline=N and baseline=VALUE"
         )
-    exams = {name: _Exam.on_preset(pilots, preset, study.labels) for name, preset in shared.items()}
-    chances = [chance for name, exam in exams.items() for chance in exam.chances(study, name)]
+    exams = {name: _Exam.on_preset(pilots, preset, dataset.labels) for name, preset in shared.items()}
+    chances = [chance for name, exam in exams.items() for chance in exam.chances(dataset, name)]
     duels: dict[str, list[Duel]] = {name: [] for name in exams}
-    for pair in combinations(study.labels, 2):
+    for pair in combinations(dataset.labels, 2):
         own = exams
-        if pair != pilots.leaders and len(study.labels) <= _MOST_WITH_OWN_PRESETS:
+        if pair != pilots.leaders and len(dataset.labels) <= _MOST_WITH_OWN_PRESETS:
             own = {name: _Exam.on_preset(pilots, each, pair) for name, each in (pilots.presets(pair) or {}).items()}
         for name, exam in own.items():
             if duel := exam.duel(*pair):
@@ -120,11 +120,11 @@ def _on_presets(study: Study) -> Deadlines:
     return Deadlines(chances, duels, pilots.leaders)
 
 
-def _on_requirement(study: Study, deadline: int, baseline: float | None) -> Deadlines:
+def _on_requirement(dataset: Dataset, deadline: int, baseline: float | None) -> Deadlines:
     if baseline is None:
-        trials = {label: Trials(outcomes_of(table)) for label, table in study.tables.items()}
-    elif study.traces:
-        trials = {label: reaching(study, study.traces[label], np.array(baseline)) for label in study.labels}
+        trials = {label: Trials(outcomes_of(table)) for label, table in dataset.tables.items()}
+    elif dataset.traces:
+        trials = {label: reaching(dataset, dataset.traces[label], np.array(baseline)) for label in dataset.labels}
     else:
         return _skipped(
             "a table does not say when a baseline was reached. Leave baseline out to get the chance of solving"
@@ -135,19 +135,19 @@ def _on_requirement(study: Study, deadline: int, baseline: float | None) -> Dead
     )
     chances = [
         chance if deadline <= trials[chance.algorithm].horizon else replace(chance, probability=None)
-        for chance in exam.chances(study, USER, baseline)
+        for chance in exam.chances(dataset, USER, baseline)
     ]
-    return Deadlines(chances, {USER: [duel for pair in combinations(study.labels, 2) if (duel := exam.duel(*pair))]})
+    return Deadlines(chances, {USER: [duel for pair in combinations(dataset.labels, 2) if (duel := exam.duel(*pair))]})
 
 
-def deadlines(study: Study, asked: Requirements) -> Deadlines:
+def deadlines(dataset: Dataset, asked: Requirements) -> Deadlines:
     if asked.deadline is not None:
-        found = _on_requirement(study, asked.deadline, asked.baseline)
-    elif study.traces:
-        found = _on_presets(study)
+        found = _on_requirement(dataset, asked.deadline, asked.baseline)
+    elif dataset.traces:
+        found = _on_presets(dataset)
     else:
         return _skipped("a table has no values along the way. With deadline=N you get the chance of solving by then")
-    pairs = len(study.labels) * (len(study.labels) - 1) // 2
+    pairs = len(dataset.labels) * (len(dataset.labels) - 1) // 2
     reason = "runs were cut off before the deadline, or share no instance"
     untested = [
         Skipped(f"{pairs - len(duels)} of the tests at the {name} deadline", reason)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_walsh import ragged, stats
+from gpu_walsh.data import Dataset, RunTable, Source
+from gpu_walsh.data.dataset import best_possible
+from gpu_walsh.data.runs import place_of
 from gpu_walsh.stats.units import FEW_INSTANCES, FEW_UNITS, instance_means, unseen_share
-from gpu_walsh.study import RunTable, Source, Study
-from gpu_walsh.study.runs import place_of
-from gpu_walsh.study.study import best_possible
 
 _MOST_BEATEN = 1000
 
@@ -63,17 +63,17 @@ class Skipped:
     reason: str
 
 
-def rests_on_repeats(study: Study) -> bool:
-    if len(study.instances) >= FEW_INSTANCES:
+def rests_on_repeats(dataset: Dataset) -> bool:
+    if len(dataset.instances) >= FEW_INSTANCES:
         return False
-    return any(len(table.instance) > len(np.unique(table.instance)) for table in study.tables.values())
+    return any(len(table.instance) > len(np.unique(table.instance)) for table in dataset.tables.values())
 
 
-def units_of(study: Study, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def units_of(dataset: Dataset, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
-    if rests_on_repeats(study):
+    if rests_on_repeats(dataset):
         return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
-    means = instance_means(instance, values, len(study.instances))
+    means = instance_means(instance, values, len(dataset.instances))
     present = np.flatnonzero(~np.isnan(means))
     return present, means[present]
 
@@ -82,17 +82,17 @@ def outcomes_of(table: RunTable) -> stats.Outcomes:
     return stats.Outcomes(table.evaluations, table.solved, table.instance, table.converged)
 
 
-def as_evidence(study: Study, outcomes: stats.Outcomes) -> stats.Outcomes:
+def as_evidence(dataset: Dataset, outcomes: stats.Outcomes) -> stats.Outcomes:
     """For an algorithm's own figures. On a few instances with repeats, each run counts on its own."""
-    if not rests_on_repeats(study):
+    if not rests_on_repeats(dataset):
         return outcomes
     return stats.Outcomes(outcomes.evaluations, outcomes.solved, None, outcomes.converged)
 
 
-def _inventory(study: Study, label: str) -> Inventory:
-    table = study.tables[label]
-    limit = study.instances.feasible[table.instance]
-    infeasible = np.isinf(table.best) | (study.sign * table.best > study.sign * limit)
+def _inventory(dataset: Dataset, label: str) -> Inventory:
+    table = dataset.tables[label]
+    limit = dataset.instances.feasible[table.instance]
+    infeasible = np.isinf(table.best) | (dataset.sign * table.best > dataset.sign * limit)
     censored = table.evaluations[table.cut_off]
     return Inventory(
         algorithm=label,
@@ -105,25 +105,27 @@ def _inventory(study: Study, label: str) -> Inventory:
     )
 
 
-def describe(study: Study) -> Description:
-    own, on_repeats = study.instances, rests_on_repeats(study)
-    beaten = np.flatnonzero(study.beaten if study.maximize is not None else [])
-    algorithms = [_inventory(study, label) for label in study.labels]
+def describe(dataset: Dataset) -> Description:
+    own, on_repeats = dataset.instances, rests_on_repeats(dataset)
+    beaten = np.flatnonzero(dataset.beaten if dataset.maximize is not None else [])
+    algorithms = [_inventory(dataset, label) for label in dataset.labels]
     units = min(each.runs if on_repeats else each.instances for each in algorithms)
     return Description(
-        direction={True: "maximize", False: "minimize", None: None}[study.maximize],
+        direction={True: "maximize", False: "minimize", None: None}[dataset.maximize],
         instances=len(own),
         distinct_functions=own.distinct,
         these_instances=on_repeats,
         unseen_failures=unseen_share(units) if units < FEW_UNITS else None,
         bits=(int(own.bits.min()), int(own.bits.max())) if own.bits.any() else None,
         optima={Source(source).words: int(count) for source, count in enumerate(np.bincount(own.source)) if count},
-        target=study.target,
-        target_known=study.target_known,
-        unreachable=int(np.count_nonzero(study.sign * own.target < study.sign * best_possible(own) - own.tolerance)),
+        target=dataset.target,
+        target_known=dataset.target_known,
+        unreachable=int(
+            np.count_nonzero(dataset.sign * own.target < dataset.sign * best_possible(own) - own.tolerance)
+        ),
         beaten_count=len(beaten),
         beaten=[
-            Beaten(str(own.name[i]), float(own.optimum[i]), float(study.best_found[i])) for i in beaten[:_MOST_BEATEN]
+            Beaten(str(own.name[i]), float(own.optimum[i]), float(dataset.best_found[i])) for i in beaten[:_MOST_BEATEN]
         ],
         algorithms=algorithms,
     )

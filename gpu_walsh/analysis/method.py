@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gpu_walsh.study.arena import Json
+from gpu_walsh.data.arena import Json
 
 _NOT_PARAMETERS = ("class", "source", "imports", "_target_", "revision", "reached code")
 

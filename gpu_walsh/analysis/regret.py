@@ -13,9 +13,9 @@ from gpu_walsh.analysis.description import rests_on_repeats, units_of
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.questions import generations_of
 from gpu_walsh.analysis.verdicts import Duel, Standing
+from gpu_walsh.data import Dataset, Source
 from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
-from gpu_walsh.study import Source, Study
 
 CONTROL = "random"
 _RANGE = (0.0, 1.0)
@@ -36,11 +36,11 @@ class Scale:
     which algorithms ran.
     """
 
-    def __init__(self, study: Study) -> None:
-        self.study, own = study, study.instances
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, own = dataset, dataset.instances
         unknown = own.source == Source.BEST_FOUND
         bounded = unknown & np.isfinite(own.bound)
-        self.zero = np.where(bounded, own.bound, study.best_known)
+        self.zero = np.where(bounded, own.bound, dataset.best_known)
         if not unknown.any():
             self.basis = Basis.OPTIMUM
         else:
@@ -48,14 +48,14 @@ class Scale:
 
     @cached_property
     def one(self) -> np.ndarray:
-        mean = self.study.instances.mean
-        return mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, starting_values(self.study))
+        mean = self.dataset.instances.mean
+        return mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, starting_values(self.dataset))
 
     def regret(self, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
-        return gaps(self.study, values, instance, self.zero, self.one)
+        return gaps(self.dataset, values, instance, self.zero, self.one)
 
 
-def gaps(study: Study, values: np.ndarray, instance: np.ndarray, zero: np.ndarray, one: np.ndarray) -> np.ndarray:
+def gaps(dataset: Dataset, values: np.ndarray, instance: np.ndarray, zero: np.ndarray, one: np.ndarray) -> np.ndarray:
     """`zero` and `one` are by instance. A run that has no feasible value counts as the worst feasible value that any
     algorithm has met, and as 1 at least."""
 
@@ -66,23 +66,23 @@ def gaps(study: Study, values: np.ndarray, instance: np.ndarray, zero: np.ndarra
     known, found = known_gaps(values, instance)
     if known.all():
         return found
-    met = [(runs.value, np.repeat(runs.instance, np.diff(runs.start))) for runs in study.traces.values()]
-    met += [(table.best, table.instance) for table in study.rows.values()]
+    met = [(runs.value, np.repeat(runs.instance, np.diff(runs.start))) for runs in dataset.traces.values()]
+    met += [(table.best, table.instance) for table in dataset.rows.values()]
     filled = np.full(len(values), max(known_gaps(*each)[1].max(initial=1.0) for each in met))
     filled[known] = found
     return filled
 
 
-def starting_values(study: Study) -> np.ndarray:
+def starting_values(dataset: Dataset) -> np.ndarray:
     """For each instance, the mean of its runs' first values. A table has only their last, so there it is the worst."""
-    end = study.best_known
-    if not study.traces:
-        worst = study.sign * end
-        for table in study.tables.values():
-            np.fmax.at(worst, table.instance, study.sign * table.best)
-        return study.sign * worst
-    instance = np.concatenate([study.traces[label].instance for label in study.labels])
-    first = np.concatenate([study.traces[label].first[1] for label in study.labels])
+    end = dataset.best_known
+    if not dataset.traces:
+        worst = dataset.sign * end
+        for table in dataset.tables.values():
+            np.fmax.at(worst, table.instance, dataset.sign * table.best)
+        return dataset.sign * worst
+    instance = np.concatenate([dataset.traces[label].instance for label in dataset.labels])
+    first = np.concatenate([dataset.traces[label].first[1] for label in dataset.labels])
     feasible = np.isfinite(first)
     return end + instance_means(instance[feasible], first[feasible] - end[instance[feasible]], len(end))
 
@@ -118,28 +118,30 @@ class Scores:
     """Each algorithm's best values after so many evaluations."""
 
     def __init__(self, scale: Scale, evaluations: int) -> None:
-        self.scale, self.study, self.evaluations = scale, scale.study, evaluations
-        self._on_repeats = rests_on_repeats(self.study)
-        self.instance = {label: table.instance for label, table in self.study.tables.items()}
+        self.scale, self.dataset, self.evaluations = scale, scale.dataset, evaluations
+        self._on_repeats = rests_on_repeats(self.dataset)
+        self.instance = {label: table.instance for label, table in self.dataset.tables.items()}
         self.values = {
-            label: self.study.traces[label].best_at(evaluations) if self.study.traces else table.best
-            for label, table in self.study.tables.items()
+            label: self.dataset.traces[label].best_at(evaluations) if self.dataset.traces else table.best
+            for label, table in self.dataset.tables.items()
         }
         self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
-        self._by_unit = {label: units_of(self.study, self.regrets[label], own) for label, own in self.instance.items()}
+        self._by_unit = {
+            label: units_of(self.dataset, self.regrets[label], own) for label, own in self.instance.items()
+        }
 
     def mean_regret(self, label: str, runs: np.ndarray | slice = slice(None)) -> Estimate:
         return stats.mean_estimate(
-            units_of(self.study, self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE
+            units_of(self.dataset, self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE
         )
 
     def row(self, label: str) -> Regret:
         values, instance, basis = self.values[label], self.instance[label], self.scale.basis
         best = gap = None
-        if np.isfinite(values).all() and self.study.instances.alike:
-            best = stats.mean_estimate(units_of(self.study, values, instance)[1], bounds=None)
+        if np.isfinite(values).all() and self.dataset.instances.alike:
+            best = stats.mean_estimate(units_of(self.dataset, values, instance)[1], bounds=None)
             if basis is Basis.BOUND:
-                gap = float(units_of(self.study, np.abs(values - self.scale.zero[instance]), instance)[1].mean())
+                gap = float(units_of(self.dataset, np.abs(values - self.scale.zero[instance]), instance)[1].mean())
         alone = basis is Basis.BEST_FOUND and len(self.values) == 1
         regret = None if alone else self.mean_regret(label)
         return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap)
@@ -168,7 +170,7 @@ class Scores:
         return [pair for a, b in chosen if (pair := self.pair(a, b))]
 
     def checkpoint(self) -> "Checkpoint":
-        labels = self.study.labels
+        labels = self.dataset.labels
         return Checkpoint([self.row(label) for label in labels], self.pairs(combinations(labels, 2)))
 
 
@@ -207,8 +209,8 @@ class Checkpoint:
         return next((pair.seen_from(a) for pair in self.pairs if {a, b} == set(pair.duel.pair)), None)
 
 
-def common_budget(study: Study) -> int:
+def common_budget(dataset: Dataset) -> int:
     """The evaluations up to which every run's best value is known."""
-    tables = study.tables.values()
+    tables = dataset.tables.values()
     longest = max(int(table.evaluations.max()) for table in tables)
     return min(int(table.evaluations[table.cut_off].min(initial=longest)) for table in tables)

@@ -11,8 +11,8 @@ from gpu_walsh.analysis.description import units_of
 from gpu_walsh.analysis.fields import Internal
 from gpu_walsh.analysis.regret import Scale
 from gpu_walsh.analysis.verdicts import Duel, Standing, decide
+from gpu_walsh.data import Dataset
 from gpu_walsh.stats.units import FEW_INSTANCES, sign_test
-from gpu_walsh.study import Study
 
 TARGETS = np.geomspace(1, 1e-4, 41)
 """Gaps to the best known value, where a random string's is 1."""
@@ -52,24 +52,24 @@ class Suite:
         return Standing.of(self.duels, [each.algorithm for each in self.ranking])
 
 
-def _hits(study: Study) -> Callable[[str], np.ndarray]:
+def _hits(dataset: Dataset) -> Callable[[str], np.ndarray]:
     """For an algorithm, [runs, targets]: when each was reached. A table knows only of its own target."""
-    tables = study.tables
-    if not study.traces:
+    tables = dataset.tables
+    if not dataset.traces:
         return lambda label: np.where(tables[label].solved, tables[label].evaluations, np.inf)[:, None]
-    best, start = study.best_known, Scale(study).one
-    start = np.where(study.sign * start > study.sign * best, start, best)
+    best, start = dataset.best_known, Scale(dataset).one
+    start = np.where(dataset.sign * start > dataset.sign * best, start, best)
 
     def of(label: str) -> np.ndarray:
         targets = ((best + gap * (start - best))[tables[label].instance] for gap in TARGETS)
-        return np.stack([study.traces[label].first_hit(each) for each in targets], axis=1)
+        return np.stack([dataset.traces[label].first_hit(each) for each in targets], axis=1)
 
     return of
 
 
-def _budgets(studies: Sequence[Study], labels: list[str], stated: Sequence[int | None]) -> list[float]:
+def _budgets(datasets: Sequence[Dataset], labels: list[str], stated: Sequence[int | None]) -> list[float]:
     """The shortest run that was cut off or, where none was, the longest of the suite."""
-    tables = [[study.tables[label] for label in labels] for study in studies]
+    tables = [[dataset.tables[label] for label in labels] for dataset in datasets]
     longest = max(2, *(int(table.evaluations.max()) for own in tables for table in own))
     cut = [min(table.evaluations[table.cut_off].min(initial=longest) for table in own) for own in tables]
     return [float(max(known or found, 2)) for known, found in zip(stated, cut, strict=True)]
@@ -101,22 +101,22 @@ def _overall(scores: list[np.ndarray]) -> stats.Estimate:
     return stats.Estimate(mean, mean - float(below), mean + float(above))
 
 
-def rank_suite(studies: Sequence[Study], budgets: Sequence[int | None]) -> Suite | None:
+def rank_suite(datasets: Sequence[Dataset], budgets: Sequence[int | None]) -> Suite | None:
     """Of the algorithms that ran on every problem. `budgets` are None where they are not known."""
-    labels = sorted(set.intersection(*(set(study.labels) for study in studies)))
+    labels = sorted(set.intersection(*(set(dataset.labels) for dataset in datasets)))
     if not labels:
         return None
-    limits = _budgets(studies, labels, budgets)
+    limits = _budgets(datasets, labels, budgets)
     times = np.unique(np.rint(np.geomspace(1, max(limits), _TIMES)))
     units: list[dict[str, tuple[np.ndarray, np.ndarray]]] = []
     ecdf = {label: np.zeros(len(times)) for label in labels}
-    for study, limit in zip(studies, limits, strict=True):
+    for dataset, limit in zip(datasets, limits, strict=True):
         units.append({})
-        hits_of = _hits(study)
+        hits_of = _hits(dataset)
         for label in labels:
             hits = hits_of(label)
             areas = np.log(limit / np.minimum(hits, limit)).mean(axis=1) / np.log(limit)
-            units[-1][label] = units_of(study, areas, study.tables[label].instance)
+            units[-1][label] = units_of(dataset, areas, dataset.tables[label].instance)
             ecdf[label] += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, limit), "right") / hits.size
     aocc = np.array([[own[label][1].mean() for label in labels] for own in units])
     ranks = np.array([stats.midranks(-row.round(12)) for row in aocc])
@@ -128,10 +128,10 @@ def rank_suite(studies: Sequence[Study], budgets: Sequence[int | None]) -> Suite
         for label in sorted(labels, key=mean_ranks.__getitem__)
     ]
     cells = [
-        Cell(study.title, label, float(aocc[row, column]), float(ranks[row, column]))
-        for row, study in enumerate(studies)
+        Cell(dataset.title, label, float(aocc[row, column]), float(ranks[row, column]))
+        for row, dataset in enumerate(datasets)
         for column, label in enumerate(labels)
     ]
     (duels,) = decide([_duel(a, b, units, mean_ranks) for a, b in combinations(labels, 2)])
-    titles = [study.title for study in studies]
-    return Suite(titles, ranking, cells, times.astype(int).tolist(), len(studies) >= FEW_INSTANCES, duels)
+    titles = [dataset.title for dataset in datasets]
+    return Suite(titles, ranking, cells, times.astype(int).tolist(), len(datasets) >= FEW_INSTANCES, duels)

@@ -15,9 +15,9 @@ from gpu_walsh.analysis.fields import Inline, Internal
 from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.regret import Basis, Scale, Scores
 from gpu_walsh.analysis.verdicts import Duel, Standing, decide
+from gpu_walsh.data import RunTable
+from gpu_walsh.data.arena import Arena, Entrant
 from gpu_walsh.stats import Estimate
-from gpu_walsh.study import RunTable
-from gpu_walsh.study.arena import Arena, Entrant
 
 _MOST_FULLY_PAIRED = 24  # With more settings, only the best meets the others.
 Question = Callable[[str, str], Duel | None]
@@ -96,17 +96,17 @@ class Sweep:
 
 class _Judge:
     def __init__(self, arena: Arena) -> None:
-        self.study, self.on_repeats = arena.study, rests_on_repeats(arena.study)
-        self.scores = Scores(Scale(self.study), arena.budget) if arena.by_regret else None
-        self.outcomes = {} if self.scores else {name: outcomes_of(own) for name, own in self.study.tables.items()}
+        self.dataset, self.on_repeats = arena.dataset, rests_on_repeats(arena.dataset)
+        self.scores = Scores(Scale(self.dataset), arena.budget) if arena.by_regret else None
+        self.outcomes = {} if self.scores else {name: outcomes_of(own) for name, own in self.dataset.tables.items()}
         self.main: Question = cache(self._main)
-        self.headlines = {name: self.headline(name) for name in self.study.labels}
+        self.headlines = {name: self.headline(name) for name in self.dataset.labels}
 
     def headline(self, name: str, runs: np.ndarray | slice = slice(None)) -> ByRegret | ByEffort:
         if self.scores:
             return ByRegret(self.scores.mean_regret(name, runs))
-        table = RunTable(*(getattr(self.study.tables[name], field.name)[runs] for field in fields(RunTable)))
-        figures = stats.effort(as_evidence(self.study, outcomes_of(table)))
+        table = RunTable(*(getattr(self.dataset.tables[name], field.name)[runs] for field in fields(RunTable)))
+        figures = stats.effort(as_evidence(self.dataset, outcomes_of(table)))
         return ByEffort(figures.success_rate, figures.ert)
 
     def _main(self, a: str, b: str) -> Duel | None:
@@ -162,7 +162,7 @@ class _Judge:
 def rank(arena: Arena) -> Ranking:
     """Among all the arena's settings, and within each algorithm that has several."""
     judge = _Judge(arena)
-    places, reliable = judge.places(arena.study.labels)
+    places, reliable = judge.places(arena.dataset.labels)
     within: dict[str, Verdict] = {}
     for algorithm in {entrant.algorithm for entrant in arena.entrants.values()}:
         family = [name for name, entrant in arena.entrants.items() if entrant.algorithm == algorithm]
@@ -177,4 +177,4 @@ def rank(arena: Arena) -> Ranking:
         for entry in arena.entries
     ]
     basis = judge.scores.scale.basis if judge.scores else None
-    return Ranking(arena.group, describe(arena.study), basis, list(settings.values()), reliable, jobs)
+    return Ranking(arena.group, describe(arena.dataset), basis, list(settings.values()), reliable, jobs)

@@ -6,8 +6,8 @@ from gpu_walsh.analysis.comparison import Comparison
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.regret import Checkpoint
 from gpu_walsh.analysis.verdicts import Duel
+from gpu_walsh.data.arena import Json
 from gpu_walsh.stats import Estimate
-from gpu_walsh.study.arena import Json
 
 TUNED, DEFAULT = "tuned", "default"
 

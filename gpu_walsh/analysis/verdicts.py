@@ -2,7 +2,7 @@
 
 Each question is put to each pair of algorithms, with Holm's correction over the pairs. One question is the main one.
 The others may name a winner only for a pair that has been shown to differ: by the main question at 5%, or by one of
-themselves at their share of a further 1%. Equal algorithms so get any winner at all in at most 6% of studies.
+themselves at their share of a further 1%. Equal algorithms so get any winner at all in at most 6% of datasets.
 """
 
 from collections import Counter

@@ -47,7 +47,7 @@ _STEPS = """const i64 *spent = (const i64*){spent} + run, *limit = (const i64*){
     }}
     barrier();
     {keep}"""
-_SHAPES_OF_CODE = ("words", "mask_words", "champion_words", "annular", "memo_size")
+_SIZES_WORTH_A_VARIANT = ("words", "mask_words", "champion_words", "annular", "memo_size")
 """Integers that are written into a step's code where they are small, since whole branches hang on them."""
 
 
@@ -155,7 +155,7 @@ class StepKernel:
         return f"fixed{len(self._reads) - 1}"
 
     def _slot(self, name: str, even: int, odd: int, in_frame: bool = False) -> _Slot:
-        if name in _SHAPES_OF_CODE and even <= 2:
+        if name in _SIZES_WORTH_A_VARIANT and even <= 2:
             return _Slot(str(even))
         if even == odd:
             return _Slot(self._argument(even), in_frame)

@@ -7,12 +7,10 @@ from dataclasses import fields, is_dataclass
 from typing import Any, ClassVar, TypeVar
 
 from gpu_walsh.engine.batch import Batch
-from gpu_walsh.errors import InputError, real_number, whole_number
+from gpu_walsh.engine.parameters import AUTO, check_fields, population_of
+from gpu_walsh.errors import InputError
 from gpu_walsh.genomes import MAX_BITS, words_for
 
-MAX_POPULATION = 65_536
-AUTO = "auto"
-"""A population that the experiment is to search for."""
 _Step = TypeVar("_Step", bound=Callable[..., Any])
 
 
@@ -20,8 +18,8 @@ class Algorithm(ABC):
     """A frozen dataclass of parameters with `start` and `step`.
 
     The state that they pass on is any nest of tuples, lists, dicts and dataclasses. Each array in it has
-    the runs on its first axis, so that the driver can drop finished runs. Fields called `population`,
-    `elite`, `crossover` and `mutation` are checked here.
+    the runs on its first axis, so that the driver can drop finished runs. A field whose type is
+    Probability, Size or Elite is checked here.
     """
 
     most_bits: ClassVar[int] = MAX_BITS
@@ -39,7 +37,7 @@ class Algorithm(ABC):
 
     def footprint(self, bits: int) -> int:
         """Roughly the bytes that one run works through in a step. It guides batching, and changes no result."""
-        population = getattr(self, "population", None)
+        population = population_of(self)
         return 8 * words_for(bits) * max(population if isinstance(population, int) else 0, 50)
 
     def described(self) -> dict[str, Any]:
@@ -47,23 +45,7 @@ class Algorithm(ABC):
         return {field.name: getattr(self, field.name) for field in fields(self)} if is_dataclass(self) else vars(self)
 
     def __post_init__(self) -> None:
-        for name in ("population", "elite", "crossover", "mutation"):
-            value = getattr(self, name, None)
-            if value is None and getattr(type(self), name, None) in (None, AUTO):
-                continue
-            object.__setattr__(self, name, self._checked(name, value))
-
-    def _checked(self, name: str, value: object) -> object:
-        if name in ("population", "elite") and isinstance(value, str) and value == AUTO:  # A config's elite follows it.
-            return AUTO if name == "population" else None
-        if name == "population":
-            return whole_number(name, value, 1, MAX_POPULATION)
-        if name == "elite":
-            most = getattr(self, "population", None)
-            return whole_number(
-                "elite (at most the population)", value, 0, most if isinstance(most, int) else MAX_POPULATION
-            )
-        return real_number(f"{name} is a probability, so it", value, 0, 1)
+        check_fields(self)
 
 
 def fused(step: _Step) -> _Step:
@@ -105,10 +87,15 @@ def check_algorithm(algorithm: object, label: str, steps_only: bool = False) -> 
 
 def check_length(algorithm: object, label: str, bits: int) -> None:
     own = getattr(algorithm, "algorithm", algorithm)
-    if getattr(own, "population", None) == AUTO != getattr(type(own), "population", None):
+    if population_of(own) == AUTO != population_of(type(own)):
         raise InputError(
             f"{label} needs a number as its population here. gw.compare searches for one, outside wrappers."
         )
     most = getattr(algorithm, "most_bits", MAX_BITS)
     if bits > most:
         raise InputError(f"{label} takes up to {most:,} bits, not {bits:,}. Leave it out, or use a shorter genome.")
+
+
+def is_black_box(algorithm: object) -> bool:
+    """Whether it asks for one point at a time, through optimize(f)."""
+    return hasattr(algorithm, "optimize")

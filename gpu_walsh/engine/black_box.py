@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpu_walsh import ragged
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.devices import get_device
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.task import Enough, Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
-from gpu_walsh.study.runs import Runs
 
 _one_at_a_time = threading.Lock()  # Such libraries often seed a global generator.
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from gpu_walsh.engine.algorithm import is_built_in
+from gpu_walsh.engine.algorithm import is_black_box, is_built_in
 from gpu_walsh.errors import Notice
 from gpu_walsh.reach import differing, reached, restoring
 
@@ -64,6 +64,8 @@ class Conduct:
         """Whether its step can be fused, once that has been tried."""
         self.overlapped = False
         """Whether two of its batches have run at once."""
+        self.doubted: set[tuple[int, int]] = set()
+        """The function and the repeat of each run that has once taken another step alone than in company."""
         self._running: list[object] = []
 
     @property
@@ -116,6 +118,6 @@ class Conducts:
         self._known: dict[tuple[int, int], Conduct] = {}
 
     def of(self, algorithm: object, bits: int) -> Conduct | None:
-        if is_built_in(algorithm) or hasattr(algorithm, "optimize"):
+        if is_built_in(algorithm) or is_black_box(algorithm):
             return None
         return self._known.setdefault((id(algorithm), bits), Conduct(algorithm, self._turns))

@@ -8,9 +8,12 @@ from contextlib import nullcontext, suppress
 import numpy as np
 
 from gpu_walsh import ragged
+from gpu_walsh.data.runs import Runs
+from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.devices.base import TensorError
 from gpu_walsh.engine.batch import Batch, SplitBatch
 from gpu_walsh.engine.conduct import Conduct
+from gpu_walsh.engine.fusion import run_that_differs_alone
 from gpu_walsh.engine.layout import UnknownPart, put_together, taken_apart
 from gpu_walsh.engine.pacer import Pacer
 from gpu_walsh.engine.resident import Resident
@@ -18,14 +21,13 @@ from gpu_walsh.engine.state import State, arrays_in, is_entangled, map_arrays
 from gpu_walsh.engine.stepper import Stepper
 from gpu_walsh.engine.task import Enough, Setting, Task, Watcher, named_failure
 from gpu_walsh.errors import InputError
-from gpu_walsh.study.runs import Runs
-from gpu_walsh.study.snapshot import Snapshot
 from gpu_walsh.tracing.nodes import Unfusable
 
 SECONDS_BETWEEN_SAVES = 15.0
 _WORK_PER_SAVE = 50  # A large state is saved less often, so that saving takes under 2% of the time.
 _LOG_ROWS_PER_RUN = 24
 _MOST_IDLE_STEPS = 10_000
+_FIRST_LOOK = 100.0  # Steps. The inspector makes the beginnings of runs again anyway.
 _BOOKS = ("spent", "limit", "best", "champion")
 
 
@@ -106,6 +108,7 @@ class _Drive:
         self.elsewhere = 0
         """The evaluations of runs that have left the batch, less those made before this attempt."""
         self.next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
+        self.steps, self.next_look = 0, _FIRST_LOOK
 
     def run(self, watched: Callable[[], None] | None) -> None:
         """Until all runs have ended, or the log of improvements has overflowed."""
@@ -139,6 +142,7 @@ class _Drive:
             if len(going) <= batch.runs * 15 // 16 and not stepper.fused and self._is_whole(state):
                 self.elsewhere += int(spent.sum() - spent[going].sum())
                 state, before = self._drop_all_but(going, state), spent[going]
+            self._look_for_dependence(state, steps)
             state = stepper.advance(state, steps)
             if self.conduct and self.conduct.fuses is None:
                 self.conduct.fuses = stepper.fuses
@@ -179,6 +183,16 @@ class _Drive:
             self.batch.restless = bool(self.conduct.kept)
             if self.batch.restless and self.conduct.overlapped:
                 raise SplitBatch(len(self.task))
+
+    def _look_for_dependence(self, state: State, steps: int) -> None:
+        """Now and then, ever less often. A fused step cannot read another run's row."""
+        self.steps += steps
+        if self.conduct and not self.stepper.fused and self.steps >= self.next_look and self.batch.runs > 1:
+            self.next_look = 1.5 * self.steps
+            can_be_copied = self.conduct.is_pure and self._is_whole(state)
+            if can_be_copied and (row := run_that_differs_alone(self.task.algorithm, self.batch, state)) is not None:
+                place, self.next_look = int(self.host(self.batch.books["slot"])[row]), np.inf
+                self.conduct.doubted.add((int(self.task.functions[place]), int(self.task.repeats[place])))
 
     def _is_whole(self, state: State) -> bool:
         """Whether a copy of the state holds all that the runs need."""

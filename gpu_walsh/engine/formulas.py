@@ -30,12 +30,12 @@ _FAULTS = {
     1: "an index lies past the string's end, or outside its array.",
     2: "it divides by zero. Test for that case, and give INFINITY if the string is infeasible.",
     3: "it shifts by a negative count, or by more bits than the number has. Write 1ull for a number of 64 bits.",
-    4: "this loop does not end. One evaluation may go round its loops 8 billion times.",
+    4: "this loop does not end. One evaluation may go round 8 billion times, or 500 million with a for inside.",
 }
 _UNPLACED = {
     1: "The function read a bit past the string's end.",
     5: _NO_NUMBER,
-    6: "The function crashed. Look for a pointer that leaves its array, or for arrays too large for the stack.",
+    6: "The function crashed. Look for a stray pointer, arrays too large for the stack, or a division that overflows.",
 }
 
 
@@ -59,11 +59,15 @@ class _Caller:
         try:
             if not self.error:
                 strings = self.strings[:count].copy()  # The function may keep or change them.
-                self._take(self._function(strings) if self._vectorized else list(map(self._function, strings)), count)
+                self._take(self._function(strings) if self._vectorized else self._one_by_one(strings), count)
                 return
         except BaseException as error:
             self.error = error
         self.values[:] = np.nan
+
+    def _one_by_one(self, strings: np.ndarray) -> list[Any]:
+        """The function may give the same array each time, filled anew."""
+        return [value.copy() if type(value) is np.ndarray else value for value in map(self._function, strings)]
 
     def _take(self, found: Any, count: int) -> None:
         if type(found) is list and set(map(type, found)) <= _PLAIN and len(found) == count:
@@ -91,7 +95,7 @@ class BoundFormula:
         self._last_fault: BaseException = InputError(_NO_NUMBER)
         self._device, self._on_cpu, entry = device, device.name == "cpu", "formula"
         if formula.source:
-            self._file, entry = define("formula", checked_source(formula.source)), "guarded_formula"
+            self._file, entry = define("formula", checked_source(formula.source, formula.bits)), "guarded_formula"
             self._faults = device.xp.zeros(_KINDS * (formula.source.count("\n") + 2), np.uint64)
             self.context = device.address(self._faults)
         elif formula.function is None:
@@ -143,7 +147,7 @@ class BoundFormula:
     def _in_python(error: BaseException) -> BaseException:
         if isinstance(error, InputError | KeyboardInterrupt):
             return error
-        frames = traceback.extract_tb(error.__traceback__)[1:]
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
         own = [frame for frame in frames if frame.filename == frames[0].filename]
         place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
         failure = InputError(f"The problem's function{place}: {type(error).__name__}: {error}")

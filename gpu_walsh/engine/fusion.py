@@ -1,5 +1,8 @@
-"""A recorded step, bound to a batch; and the check that it does what the step itself does."""
+"""A recorded step, bound to a batch; and the checks that try a step in two ways."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from gpu_walsh.tracing import units
 from gpu_walsh.tracing.nodes import Unfusable
 
 _TRIAL_RUNS, _TRIAL_PAIRS = 3, 3
+_COMPANY = 8
 _TRIAL_EVALUATIONS = 20_000
 _PYTHON_SHARE = 200  # A Python function may be slow, so a trial run gets one part in so many of the budget.
 
@@ -50,10 +54,14 @@ def _outcome(batch: Batch, state: State) -> list[np.ndarray]:
     return [*books.values(), *(host(array)[going] for array in arrays_in(state).values() if going.any())]
 
 
+def _trial_evaluations(batch: Batch) -> int:
+    return 1 + batch.budget // _PYTHON_SHARE if batch.resident.in_python else _TRIAL_EVALUATIONS
+
+
 def check_fusion(algorithm: Any, batch: Batch, state: State, checks_units: bool) -> None:
     """Takes copies of a few runs some steps both ways. Raises Unfusable if they come out differently."""
     rows = batch.device.xp.asarray(np.flatnonzero(batch.device.to_host(batch.running))[:_TRIAL_RUNS])
-    evaluations = 1 + batch.budget // _PYTHON_SHARE if batch.resident.in_python else _TRIAL_EVALUATIONS
+    evaluations = _trial_evaluations(batch)
     fused, plain = batch.sample(rows, evaluations), batch.sample(rows, evaluations)
     own = map_arrays(state, lambda array: units.plain(array)[rows])
     replay = Replay(algorithm, fused, own, checks_units)
@@ -73,3 +81,34 @@ def check_fusion(algorithm: Any, batch: Batch, state: State, checks_units: bool)
 
 def _are_equal(a: np.ndarray, b: np.ndarray) -> bool:
     return a.dtype == b.dtype and np.array_equal(a, b, equal_nan=True)
+
+
+@contextmanager
+def _global_generators_kept() -> Iterator[None]:
+    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002
+
+
+def run_that_differs_alone(algorithm: Any, batch: Batch, state: State) -> int | None:
+    """Takes copies of a few runs one step, together and alone. Gives the row of one that may depend on the others."""
+    xp, host = batch.device.xp, batch.device.to_host
+
+    def after_a_step(rows: np.ndarray) -> list[np.ndarray]:
+        sample = batch.sample(xp.asarray(rows), _trial_evaluations(batch))
+        sample.next_step()
+        with _global_generators_kept():
+            after = algorithm.step(sample, map_arrays(state, lambda array: array[xp.asarray(rows)]))
+        return [host(array) for array in (*sample.books.values(), *arrays_in(after).values())]
+
+    rows = np.flatnonzero(host(batch.running))[:_COMPANY]
+    with suppress(Exception):  # A fault of the step's own is met by the runs themselves.
+        together = after_a_step(rows)
+        for place in range(min(len(rows), _TRIAL_RUNS)):
+            pairs = zip(together, after_a_step(rows[place : place + 1]), strict=False)
+            if not all(a.shape[1:] != b.shape[1:] or _are_equal(a[place], b[0]) for a, b in pairs):
+                return int(rows[place])
+    return None

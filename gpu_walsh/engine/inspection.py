@@ -1,10 +1,12 @@
 """Checks what the engine would otherwise have to take on trust from a user's function and a user's algorithm."""
 
+import math
 import time
 
 import numpy as np
 
 from gpu_walsh import hashing
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.engine.conduct import Conduct, innermost
 from gpu_walsh.engine.evaluate import values_of
 from gpu_walsh.engine.repeating import agree, run_again, run_task, same_values
@@ -12,7 +14,6 @@ from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.task import Setting, Task, Watcher
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
-from gpu_walsh.study.runs import Runs
 
 _PROBES = 4
 _RUNS_ALONE = 3
@@ -22,7 +23,9 @@ _LEAST_SECONDS, _SHARE = 0.02, 0.02  # Runs are made again for this long, or for
 def _two_values(pool: Pool, first: float, second: float) -> InputError:
     assert pool.formula
     remedy = "Noise is not supported: make its value depend on the string alone."
-    if pool.formula.vectorized:
+    if math.isclose(first, second, rel_tol=1e-4):
+        remedy += " If it computes in float32, whose rounding varies from call to call, use float64."
+    elif pool.formula.vectorized:
         remedy += " If it mixes the rows of its argument, leave vectorized=True out, and let it take one string."
     return InputError(f"The function gave one string two values, {first:.15g} and {second:.15g}. {remedy}")
 
@@ -76,7 +79,15 @@ class Inspector:
         kind = type(innermost(task.algorithm)), len(task) > 1
         if conduct and kind not in self._repeated:
             self._repeated.add(kind)
-            self._check_alone(task, runs, conduct, max(_LEAST_SECONDS, _SHARE * (time.thread_time() - began)))
+            rows = np.unique(np.linspace(0, len(task) - 1, _RUNS_ALONE).astype(int))[::-1]
+            seconds = max(_LEAST_SECONDS, _SHARE * (time.thread_time() - began)) / len(rows)
+            horizon = 1 + int(_SHARE * runs.spent.sum() / _RUNS_ALONE) if self._pool.in_python else None
+            for row in rows[:, None]:
+                self._check_alone(task[row], runs.take(row), conduct, seconds, horizon)
+        if conduct:
+            for function, repeat in conduct.doubted.copy():
+                if len(row := np.flatnonzero((task.functions == function) & (task.repeats == repeat))):
+                    self._check_alone(task[row], runs.take(row), conduct, math.inf, None)
         return runs
 
     def _check_best_strings(self, task: Task, runs: Runs, conduct: Conduct | None) -> None:
@@ -92,15 +103,12 @@ class Inspector:
                 f"that ops.evaluate gave for those very genomes.{noise}"
             )
 
-    def _check_alone(self, task: Task, runs: Runs, conduct: Conduct, seconds: float) -> None:
+    def _check_alone(self, task: Task, run: Runs, conduct: Conduct, seconds: float, horizon: int | None) -> None:
         """A run must come out the same without the others of its batch."""
-        horizon = 1 + int(_SHARE * runs.spent.sum() / _RUNS_ALONE) if self._pool.in_python else None
-        rows = np.unique(np.linspace(0, len(task) - 1, _RUNS_ALONE).astype(int))[::-1]
-        for row in rows[:, None]:
-            try:
-                with Resident.of(self._pool, self._setting.device).alone(), conduct.undoing():
-                    again = run_again(task[row], self._setting, conduct, seconds / len(rows), horizon)
-            except InputError as error:
-                raise _not_repeatable(task.label) from error
-            if not agree(runs.take(row), again, not self._own_function):
-                raise _not_repeatable(task.label)
+        try:
+            with Resident.of(self._pool, self._setting.device).alone(), conduct.undoing():
+                again = run_again(task, self._setting, conduct, seconds, horizon)
+        except InputError as error:
+            raise _not_repeatable(task.label) from error
+        if not agree(run, again, not self._own_function):
+            raise _not_repeatable(task.label)

@@ -16,7 +16,7 @@ from gpu_walsh.engine.state import Path, State, arrays_in, flatten, form_of, is_
 from gpu_walsh.reach import reached
 from gpu_walsh.tracing import units
 from gpu_walsh.tracing.functions import Functions
-from gpu_walsh.tracing.nodes import RUNS, Block, Unfusable
+from gpu_walsh.tracing.nodes import RUNS, Buffer, Unfusable
 from gpu_walsh.tracing.recorder import Call, Recorder
 from gpu_walsh.tracing.traced import Namespace, Traced
 
@@ -35,8 +35,8 @@ class Demand(NamedTuple):
 @dataclass(frozen=True)
 class Recording:
     calls: list[Call]
-    before: list[Block]
-    after: list[Block]
+    before: list[Buffer]
+    after: list[Buffer]
     """The next state's arrays. Each is new, or the one that was in its place before."""
     demands: list[Demand]
     broken: Array
@@ -79,7 +79,7 @@ class _Rehearsal(Batch):
         return self._recorder.given(self._real.per_function(table))
 
     def memo(self, words: int) -> Array:
-        return Traced(self._recorder, Block((RUNS, words), np.dtype(np.uint64), memo=True))
+        return Traced(self._recorder, Buffer((RUNS, words), np.dtype(np.uint64), memo=True))
 
     def as_fitness(self, array: Array) -> Array:
         array.degree = 1
@@ -103,7 +103,9 @@ def _stand_ins(state: State, recorder: Recorder) -> dict[Path, Traced]:
         if is_array(part):
             # A state from a device whose arrays carry no degree still shows its fitness by name.
             is_fitness = bool(path) and getattr(parts[path[:-1]], "fitness", None) is part
-            found[path] = Traced(recorder, Block((RUNS, *part.shape[1:]), part.dtype), units.degree(part) or is_fitness)
+            found[path] = Traced(
+                recorder, Buffer((RUNS, *part.shape[1:]), part.dtype), units.degree(part) or is_fitness
+            )
         elif hasattr(part, "dtype") and not isinstance(part, np.generic):
             raise Unfusable("its state holds an array with no axes, which it could change unseen")
     return found
@@ -151,12 +153,12 @@ def record(algorithm: Any, batch: Batch, state: State, checks_units: bool = Fals
     if list(form_of(result).items()) != form:
         raise ChangesForm("its state changes in its shapes, its types or its plain numbers. Keep those in arrays")
     _refuse_changes_that_show_elsewhere(state, [p for p in before if stand_ins[p].node is not before[p]], result)
-    blocks: list[Any] = list(before.values())
-    after: list[Block] = []
-    for old, new in zip(blocks, arrays_in(result).values(), strict=True):
-        block = recorder.block_of(new.node)
-        taken = block in after or (block in blocks and block is not old)
-        after.append(recorder.store(block) if taken else block)
+    buffers: list[Any] = list(before.values())
+    after: list[Buffer] = []
+    for old, new in zip(buffers, arrays_in(result).values(), strict=True):
+        buffer = recorder.buffer_of(new.node)
+        taken = buffer in after or (buffer in buffers and buffer is not old)
+        after.append(recorder.store(buffer) if taken else buffer)
     if not (calls := recorder.calls()):
         raise Unfusable("it calls no operator")
-    return Recording(calls, blocks, after, rehearsal.demands, rehearsal.broken)
+    return Recording(calls, buffers, after, rehearsal.demands, rehearsal.broken)

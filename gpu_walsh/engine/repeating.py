@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gpu_walsh.data.runs import Runs
+from gpu_walsh.engine.algorithm import is_black_box
 from gpu_walsh.engine.batch import SplitBatch
 from gpu_walsh.engine.black_box import drive_black_box
 from gpu_walsh.engine.conduct import Conduct
 from gpu_walsh.engine.driver import drive
 from gpu_walsh.engine.task import Enough, Setting, Task, Watcher
-from gpu_walsh.study.runs import Runs
 
 _LEAST_EVALUATIONS = 200
 _ROUNDING = 1e-11
@@ -34,14 +35,14 @@ class _Timer:
 
 
 def run_task(task: Task, setting: Setting, watcher: Watcher, conduct: Conduct | None) -> Runs:
-    if hasattr(task.algorithm, "optimize"):
+    if is_black_box(task.algorithm):
         return drive_black_box(task, setting, watcher)
     return drive(task, setting, watcher, conduct)
 
 
 def run_again(task: Task, setting: Setting, conduct: Conduct | None, seconds: float, horizon: int | None) -> Runs:
     """As much of these runs as fits in about so many seconds, and in `horizon` evaluations each."""
-    least = 0 if hasattr(task.algorithm, "optimize") else _LEAST_EVALUATIONS * len(task)
+    least = 0 if is_black_box(task.algorithm) else _LEAST_EVALUATIONS * len(task)
     task, setting = replace(task, snapshot=None), replace(setting, save=None, horizon=horizon)
     with suppress(SplitBatch):
         return run_task(task, setting, _Timer(seconds, least), conduct)

@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.devices import Device, choose_device
-from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, check_length, default_label
+from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, check_length, default_label, is_black_box
 from gpu_walsh.engine.black_box import BlackBox
 from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS, run_batches, whole_task
 from gpu_walsh.engine.task import Setting
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.problems.arrays import MAX_FUNCTIONS
 from gpu_walsh.problems.pool import Pool
-from gpu_walsh.study.runs import Runs
 
 
 def run(
@@ -48,8 +48,6 @@ def run(
     except ValueError:
         raise InputError('target must be "optimum", None, one number or one per function.') from None
     if not isinstance(device, Device):
-        device = (
-            choose_device(device, threads).suited_to(len(task), pool.in_python or hasattr(algorithm, "optimize")).device
-        )
+        device = choose_device(device, threads).suited_to(len(task), pool.in_python or is_black_box(algorithm)).device
     setting = Setting(pool, device, seed, budget, goals, pool.instances)
     return Runs.concatenate(list(run_batches([task], setting, size)))

@@ -10,8 +10,9 @@ from itertools import islice
 
 import numpy as np
 
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.devices.cpu import host_memory
-from gpu_walsh.engine.algorithm import Algorithm, is_fused
+from gpu_walsh.engine.algorithm import Algorithm, is_black_box, is_fused
 from gpu_walsh.engine.batch import SplitBatch
 from gpu_walsh.engine.black_box import BlackBox
 from gpu_walsh.engine.conduct import Conducts, tell
@@ -19,7 +20,6 @@ from gpu_walsh.engine.inspection import Inspector
 from gpu_walsh.engine.resident import Resident, evaluator_of
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
-from gpu_walsh.study.runs import Runs
 
 MAX_BUDGET = 10**12
 MAX_REPEATS = 1_000_000
@@ -36,7 +36,7 @@ def _footprint(task: Task, bits: int) -> int:
 
 def _batch_size(task: Task, bits: int, setting: Setting) -> int:
     device = setting.device
-    if hasattr(task.algorithm, "optimize"):
+    if is_black_box(task.algorithm):
         return 1  # It cannot be saved part-way, and may be slow.
     footprint = _footprint(task, bits)
     with device.active():

@@ -11,11 +11,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from gpu_walsh import hashing
+from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.devices.base import Device, TensorError
 from gpu_walsh.engine.fusion import BrokenDemand
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
-from gpu_walsh.study.snapshot import Snapshot
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,9 @@ def named_failure(label: str) -> Iterator[None]:
         stack = traceback.extract_tb(error.__traceback__)
         if isinstance(error, BrokenDemand):
             error, stack = error.demand
-        frames = [f for f in stack if f.name in ("start", "step", "optimize")]
+        frames = [f for f in stack if f.name in ("start", "step", "optimize", "<lambda>")]
+        frames = [f for f in frames if not Path(f.filename).is_relative_to(_PACKAGE)] or frames
+        frames = [f for f in frames if Path(f.filename).name != "restarts.py"] or frames
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
         kind = "" if isinstance(error, TensorError) else f"{type(error).__name__}: "
         raise InputError(f"Algorithm {label}{place}: {kind}{error}") from error

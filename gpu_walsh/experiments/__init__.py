@@ -1,1 +1,1 @@
-"""From problems and algorithms to a study. Only the runs that a store lacks are made."""
+"""From problems and algorithms to a dataset. Only the runs that a store lacks are made."""

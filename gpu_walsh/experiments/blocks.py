@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_walsh import hashing
+from gpu_walsh.data import Instances, Source
 from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.evaluate import evaluate
 from gpu_walsh.problems.formulas import formula_pool
 from gpu_walsh.problems.generator import MOST_NUMBERS
 from gpu_walsh.problems.pool import Pool
 from gpu_walsh.problems.problem import Problem
-from gpu_walsh.study import Instances, Source
 
 _SAMPLE, _PYTHON_SAMPLE = 4096, 128
+_ROUNDING, _NEARLY_ZERO = 2e-15, 1e-12
 _BLOCK_NUMBERS = 2**22
 _BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the memory is left to others.
 
@@ -26,13 +27,13 @@ class Block:
     instances: Instances
 
 
-def _estimated_means(pool: Pool) -> np.ndarray:
-    """The functions of a formula are copies of one, so one sample of feasible strings serves them all."""
+def _sampled_values(pool: Pool) -> np.ndarray:
+    """Those of some feasible strings. The functions of a formula are copies of one, so this serves them all."""
     assert pool.formula
     count = _PYTHON_SAMPLE if pool.in_python else _SAMPLE
     strings = hashing.draw(hashing.root_key(0, "mean"), np.arange(count * pool.words)).reshape(1, count, -1)
     values = evaluate(Pool.of(formula_pool(pool.formula, pool.maximize)), strings)
-    return np.full(len(pool), values[np.isfinite(values)].mean() if np.isfinite(values).any() else np.nan)
+    return values[np.isfinite(values)]
 
 
 def make_block(
@@ -48,6 +49,11 @@ def make_block(
     tolerance = np.zeros(len(pool))
     if (stated := source == Source.STATED).any():
         tolerance[stated] = pool.tolerance(pool.optimum)[stated]
+    mean = np.full(len(pool), np.nan) if pool.formula and pool.formula.mean is None else pool.mean
+    if pool.formula and pool.formula.mean is None and len(values := _sampled_values(pool)):
+        mean[:] = values.mean()
+        # A sum that should be 0 keeps the rounding of its terms.
+        tolerance[stated & (pool.optimum == 0)] = min(_ROUNDING * float(np.median(np.abs(values))), _NEARLY_ZERO)
     instances = Instances(
         number=np.arange(numbers.start, numbers.stop),
         name=pool.names if pool.names[0] else pool.instances,
@@ -56,7 +62,7 @@ def make_block(
         source=source.astype(np.uint8),
         tolerance=tolerance,
         target=pool.optimum + tolerance * np.sign(pool.scale) if target is None else np.full(len(pool), target),
-        mean=_estimated_means(pool) if pool.formula and pool.formula.mean is None else pool.mean,
+        mean=mean,
         bound=pool.bound,
         fingerprint=pool.fingerprint,
         feasible=pool.feasible,

@@ -9,10 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from gpu_walsh.data import Dataset, Instances, Runs
+from gpu_walsh.data.dataset import refuse_impossible_target
+from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.devices import Device
 from gpu_walsh.devices.cpu import host_memory
-from gpu_walsh.engine.algorithm import AUTO, check_length
+from gpu_walsh.engine.algorithm import check_length, is_black_box
 from gpu_walsh.engine.conduct import Conducts
+from gpu_walsh.engine.parameters import AUTO
 from gpu_walsh.engine.repeating import run_again
 from gpu_walsh.engine.schedule import Progress, run_batches, whole_task
 from gpu_walsh.engine.task import Setting, Task
@@ -25,9 +29,6 @@ from gpu_walsh.reach import restoring
 from gpu_walsh.store.key import Code, Identity, Key, changed_parameters
 from gpu_walsh.store.manifest import refusal, stale_runs
 from gpu_walsh.store.memory import Earlier, Store
-from gpu_walsh.study import Instances, Runs, Study
-from gpu_walsh.study.snapshot import Snapshot
-from gpu_walsh.study.study import refuse_impossible_target
 
 CHARACTERIZE, COMPARE = "characterize", "compare"
 _USUAL_FILES = ("sample", "survive", "vary", "select", "climb")
@@ -57,7 +58,7 @@ class Machine:
     allowance: Allowance = field(default_factory=Allowance)
 
     @property
-    def aside(self) -> "Machine":
+    def uncounted(self) -> "Machine":
         """For runs whose number is not known beforehand. Only their evaluations show as progress."""
         return replace(self, progress=lambda runs, evaluations: self.progress(0, evaluations))
 
@@ -82,7 +83,7 @@ class Experiment:
     @property
     def in_python(self) -> bool:
         """Whether every evaluation goes through Python."""
-        black_boxes = all(hasattr(algorithm, "optimize") for algorithm in self.algorithms.values())
+        black_boxes = all(is_black_box(algorithm) for algorithm in self.algorithms.values())
         return black_boxes or getattr(self.problem, "in_python", False)
 
     @cached_property
@@ -131,8 +132,8 @@ class Experiment:
                 raise refusal(earlier.folder, [f"the problem: {stale.evidence}"]) from None
             raise stale_runs(earlier.folder, stale.label, stale.evidence) from None
 
-    def run(self, store: Store, machine: Machine) -> Study:
-        """Make the runs that the store lacks. Optima that are not known stay open: see Study.settled."""
+    def run(self, store: Store, machine: Machine) -> Dataset:
+        """Make the runs that the store lacks. Optima that are not known stay open: see Dataset.settled."""
         store.admit(self)
         known = store.instances()
         parts = {label: store.runs(label) for label in self.algorithms}
@@ -165,7 +166,7 @@ class Experiment:
         store.finish(instances, joined)
         asked = {label: runs.take(self._holds(runs)) for label, runs in joined.items()}
         own = instances.take(np.searchsorted(instances.number, numbers))
-        return Study.of_runs(title_of(self.problem), own, asked, self.target)
+        return Dataset.of_runs(title_of(self.problem), own, asked, self.target)
 
     def beginning(self, label: str, device: Device) -> Runs:
         """The first evaluations of one run. A population that is still to be searched for is taken to be small."""

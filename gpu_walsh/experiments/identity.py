@@ -12,12 +12,12 @@ from types import FunctionType, MethodType, ModuleType
 
 import numpy as np
 
+from gpu_walsh.data.arena import Json
 from gpu_walsh.engine.algorithm import is_built_in
 from gpu_walsh.problems.c_source import without_layout
 from gpu_walsh.problems.problem import Fixed, Problem, contents_digest
 from gpu_walsh.reach import attributes_of, is_ours, reached
 from gpu_walsh.store.key import CODE, PYTHON, Code, Identity
-from gpu_walsh.study.arena import Json
 
 _DEEPEST = 12  # For what reports show. The code's digests have no such limit.
 _LONGEST = 200  # Characters of JSON. A longer value is written as its digest.
@@ -80,7 +80,7 @@ def code_of(thing: object) -> Code:
         thing = formula.function or thing
     if is_built_in(thing) and not callable(thing):
         return {}
-    return {PYTHON: sys.implementation.cache_tag, **reached(thing)}
+    return {PYTHON: sys.implementation.cache_tag, **reached(thing, items=True)}
 
 
 def _with_code(identity: Identity, thing: object) -> Identity:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gpu_walsh.engine.algorithm import AUTO, MAX_POPULATION
+from gpu_walsh.engine.parameters import AUTO, MAX_POPULATION
 from gpu_walsh.errors import InputError
 from gpu_walsh.experiments.experiment import COMPARE, Experiment
 from gpu_walsh.experiments.trials import Trials
@@ -40,7 +40,7 @@ def _best_size(label: str, algorithm: Any, trials: Trials) -> int:
             )
 
     least = max(_SMALLEST, getattr(algorithm, "elite", None) or 0)
-    most = max(least, min(MAX_POPULATION, trials.like.budget // 2))
+    most = max(least, min(MAX_POPULATION, trials.template.budget // 2))
     size = best = least
     while size <= min(most, best * (2 if merits and merits[best][0] == -1 else 8)):
         try_size(size)
@@ -60,7 +60,7 @@ def has_target(experiment: Experiment) -> bool:
 
 def sized(trials: Trials) -> tuple[Experiment, list[str]]:
     """The experiment with each such population chosen, and the labels of those that were searched for."""
-    experiment, chosen, searched = trials.like, {}, []
+    experiment, chosen, searched = trials.template, {}, []
     for label, algorithm in experiment.algorithms.items():
         if getattr(algorithm, "population", None) != AUTO:
             continue

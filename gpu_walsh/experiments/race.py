@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gpu_walsh.analysis.tuning import Race
+from gpu_walsh.data.arena import Json
 from gpu_walsh.errors import InputError
 from gpu_walsh.experiments.identity import parameters_of
 from gpu_walsh.experiments.populations import with_parameters
 from gpu_walsh.experiments.space import Axis
 from gpu_walsh.experiments.trials import Trials
-from gpu_walsh.study.arena import Json
 
 _FIRST_RUNS = 6
 _CUT = 3  # Each round keeps a third of the settings, and gives them three times the runs.
@@ -53,7 +53,7 @@ def _halve(
             [(s.spent, s.regret) for s in trials.scores(f"{name} {len(rounds)}", labelled, runs)]
         ).T
         rounds.append(regret)
-        totals += runs * (regret + _TIE_BREAK * spent / trials.like.budget)
+        totals += runs * (regret + _TIE_BREAK * spent / trials.template.budget)
         kept = np.argsort(totals, kind="stable")[: max(left, len(settings) // _CUT)]
         settings, totals, runs = [settings[place] for place in kept], totals[kept], _CUT * runs
     return settings, rounds[0]
@@ -70,9 +70,9 @@ def race(label: str, space: dict[str, Axis], count: int, trials: Trials, new_ins
     """What happened, and the winner."""
     from scipy.stats import qmc  # It is slow to import.
 
-    algorithm = trials.like.algorithms[label]
+    algorithm = trials.template.algorithms[label]
     default = _Setting(None, {name: getattr(algorithm, name) for name in space}, algorithm)
-    points = qmc.Halton(len(space), rng=trials.like.seed).random(count)
+    points = qmc.Halton(len(space), rng=trials.template.seed).random(count)
     wide = [default, *_settings(algorithm, space, points[: count - count // 4])]
     elites, scores = _halve("wide", wide, _FIRST_RUNS, _ELITES, trials)
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from gpu_walsh import hashing
 from gpu_walsh.analysis.regret import Basis, Scale
+from gpu_walsh.data import Dataset
 from gpu_walsh.experiments.experiment import COMPARE, Experiment, Machine
 from gpu_walsh.problems.problem import available
 from gpu_walsh.store.memo import Memo
 from gpu_walsh.store.memory import Store
-from gpu_walsh.study import Study
 
 
 def seed_for(seed: int, purpose: str) -> int:
@@ -37,30 +37,32 @@ class Score(NamedTuple):
 class Trials:
     """Like an experiment's runs, but from a seed of their own."""
 
-    like: Experiment
+    template: Experiment
     machine: Machine
     memo: Memo
 
     @cached_property
     def _sample(self) -> list[list[float]]:
         """The beginning of one run of each algorithm. It shows changes that their digests do not."""
-        return [self.like.beginning(label, self.machine.device).value.tolist() for label in self.like.algorithms]
+        return [
+            self.template.beginning(label, self.machine.device).value.tolist() for label in self.template.algorithms
+        ]
 
     def scores(self, purpose: str, algorithms: Mapping[str, Any], runs: int) -> list[Score]:
-        count = min(runs, available(self.like.problem) or runs)
+        count = min(runs, available(self.template.problem) or runs)
         experiment = replace(
-            self.like,
+            self.template,
             algorithms=algorithms,
             instances=range(count),
             repeats=range(-(-runs // count)),
-            seed=seed_for(self.like.seed, purpose),
+            seed=seed_for(self.template.seed, purpose),
             kind=COMPARE,
         )
 
         def find() -> list[float]:
-            study = experiment.run(Store(), self.machine).settled()
-            scale = Scale(study)
-            return [figure for label in algorithms for figure in _score(study, scale, label)]
+            dataset = experiment.run(Store(), self.machine).settled()
+            scale = Scale(dataset)
+            return [figure for label in algorithms for figure in _score(dataset, scale, label)]
 
         found = self.memo.recall(
             lambda: [asdict(experiment.key), [*experiment.identities.items()], runs, self._sample], find
@@ -68,13 +70,13 @@ class Trials:
         return [Score(*row) for row in np.reshape(found, (len(algorithms), -1)).tolist()]
 
 
-def _score(study: Study, scale: Scale, label: str) -> Score:
-    table = study.tables[label]
+def _score(dataset: Dataset, scale: Scale, label: str) -> Score:
+    table = dataset.tables[label]
     feasible = np.isfinite(table.best)
     regret = float(scale.regret(table.best, table.instance).mean())
-    cost = float(study.sign * table.best[feasible].sum() / max(feasible.sum(), 1))
+    cost = float(dataset.sign * table.best[feasible].sum() / max(feasible.sum(), 1))
     return Score(
-        solved=float(table.solved.mean()) if study.target_known else 0.0,
+        solved=float(table.solved.mean()) if dataset.target_known else 0.0,
         spent=float(table.evaluations.mean()),
         regret=regret,
         infeasible=float(1 - feasible.mean()),

@@ -8,7 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from gpu_walsh.engine.algorithm import is_built_in
+from gpu_walsh.data import Instances, Runs
+from gpu_walsh.data.snapshot import Snapshot
+from gpu_walsh.engine.algorithm import is_black_box, is_built_in
 from gpu_walsh.engine.conduct import Conducts
 from gpu_walsh.engine.driver import runs_so_far
 from gpu_walsh.engine.evaluate import values_of
@@ -19,8 +21,6 @@ from gpu_walsh.experiments.identity import code_of, is_users_problem, parameters
 from gpu_walsh.problems.problem import Problem
 from gpu_walsh.reach import differing, restoring
 from gpu_walsh.store.key import PYTHON, Identity, changed_code, code_in
-from gpu_walsh.study import Instances, Runs
-from gpu_walsh.study.snapshot import Snapshot
 
 _MOST_RUNS = 8
 _MOST_NUMBERS = 2**16  # In the instances that are made for the check, unless one alone has more.
@@ -62,6 +62,7 @@ def _edits(stored: Identity, present: Identity, moving: Sequence[str]) -> str | 
     if not _has_comparable_code(stored, present):
         return None
     names = [name for name in changed_code(stored, present) if name not in moving]
+    names = [name for name in names if "[" not in name or name.partition("[")[0] not in names]
     return f"{', '.join(names[:4])} {'has' if len(names) == 1 else 'have'} changed" if names else None
 
 
@@ -138,7 +139,7 @@ class Verifier:
     def _repeats(self, label: str, algorithm: object, seconds: float) -> bool:
         part = self._parts[label][0]
         setting = self._small_setting(part)
-        rows = _first_rows(part, setting)[: 2 if setting.pool.in_python or hasattr(algorithm, "optimize") else None]
+        rows = _first_rows(part, setting)[: 2 if setting.pool.in_python or is_black_box(algorithm) else None]
         stored = self._as_runs(part, rows, setting)
         task = Task(label, algorithm, stored.instance - setting.numbers[0], stored.repeat)
         horizon = int(stored.spent.max()) + 1
@@ -149,7 +150,7 @@ class Verifier:
         if agree(stored, again, exactly):
             return True
         # Another library's optimiser may not take a seed. Then only its digests can vouch for it.
-        black_box = hasattr(algorithm, "optimize")
+        black_box = is_black_box(algorithm)
         return black_box and not agree(again, run_again(task, setting, conduct, seconds, horizon), exactly)
 
     def check_algorithm(self, label: str, algorithm: object, stored: Identity, present: Identity) -> None:
@@ -157,7 +158,7 @@ class Verifier:
         if built_in and kind in self._allowance.vouched:
             return
         seconds = self._seconds if _has_comparable_code(stored, present) else _SECONDS_WITHOUT_DIGESTS
-        with nullcontext(list[str]()) if built_in else restoring(algorithm) as moving:
+        with nullcontext(list[str]()) if built_in else restoring(algorithm, items=True) as moving:
             repeats = self._repeats(label, algorithm, seconds)
         if edits := _edits(stored, present, moving):
             raise Stale(label, edits)

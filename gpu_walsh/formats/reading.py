@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from gpu_walsh.study import Study
+from gpu_walsh.data import Dataset
 
 _MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Reading:
-    studies: list[Study]
+    datasets: list[Dataset]
     notes: list[str]
     """How the input was understood."""
     left_out: list[str]

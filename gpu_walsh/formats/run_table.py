@@ -1,4 +1,4 @@
-"""Studies from a CSV table with a row per run."""
+"""Datasets from a CSV table with a row per run."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from gpu_walsh.data import Dataset, Instances, RunTable, Source
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.reading import Reading
 from gpu_walsh.formats.table_columns import NAMEABLE, PROBLEM, Columns
 from gpu_walsh.formats.text import fault, natural_order, reading
-from gpu_walsh.study import Instances, RunTable, Source, Study
 
 
 def _refuse_duplicates(table: Columns) -> None:
@@ -44,7 +44,7 @@ def _direction(table: Columns, target: float) -> bool:
     )
 
 
-def _study(table: Columns, title: str, rows: np.ndarray, target: float | None, maximize: bool | None) -> Study:
+def _dataset(table: Columns, title: str, rows: np.ndarray, target: float | None, maximize: bool | None) -> Dataset:
     def column(name: str, missing: float = 0) -> np.ndarray:
         return table.values[name][rows] if name in table.values else np.full(len(rows), missing)
 
@@ -71,13 +71,13 @@ def _study(table: Columns, title: str, rows: np.ndarray, target: float | None, m
         for own in np.split(order, np.flatnonzero(np.diff(algorithm[order])) + 1)
     }
     names = table.names["instance"][used] if "instance" in table.names else np.array(["1"], object)
-    return Study(title, maximize, Instances.named(names, optimum=optimum, source=source), rows=tables, target=target)
+    return Dataset(title, maximize, Instances.named(names, optimum=optimum, source=source), rows=tables, target=target)
 
 
 def read_run_table(
     path: Path, columns: Mapping[str, str] | None = None, target: float | None = None, maximize: bool | None = None
 ) -> Reading:
-    """A study for each problem and dimension. `columns` gives the user's name for each of ours."""
+    """A dataset for each problem and dimension. `columns` gives the user's name for each of ours."""
     theirs = {role: str(name) for role, name in (columns or {}).items()}
     for role in sorted(theirs.keys() - set(NAMEABLE)):
         raise InputError(f"columns has no key {role}. Its keys are {', '.join(NAMEABLE)}; its values are your names.")
@@ -95,6 +95,6 @@ def read_run_table(
         for rows in np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1):
             parts = {name: table.names[name][table.values[name][rows[0]]] for name in splits}
             groups[", ".join(part if name == "problem" else f"{name} {part}" for name, part in parts.items())] = rows
-    studies = [_study(table, title, groups[title], target, maximize) for title in sorted(groups, key=natural_order)]
+    datasets = [_dataset(table, title, groups[title], target, maximize) for title in sorted(groups, key=natural_order)]
     unused = [f"Columns that were not used: {', '.join(table.unused)}."] if table.unused else []
-    return Reading(studies, sorted(table.notes) + unused, [])
+    return Reading(datasets, sorted(table.notes) + unused, [])

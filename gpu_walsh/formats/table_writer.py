@@ -7,36 +7,36 @@ from pathlib import Path
 
 import numpy as np
 
+from gpu_walsh.data import Dataset, Source
 from gpu_walsh.formats import cells
 from gpu_walsh.formats.atomic import writing
-from gpu_walsh.study import Source, Study
 
 _ROWS_AT_A_TIME = 2**16
 
 
-def run_columns(studies: Sequence[Study]) -> dict[str, np.ndarray]:
+def run_columns(datasets: Sequence[Dataset]) -> dict[str, np.ndarray]:
     """`converged`, `optimum_label` and `problem` are there only where they say something."""
     labels = np.array([source.words for source in Source], object)
     parts = [
         {
             "algorithm": np.full(len(table.solved), label, object),
-            "instance": study.instances.name[table.instance],
+            "instance": dataset.instances.name[table.instance],
             "repeat": table.repeat,
             "evaluations": table.evaluations,
             "solved": table.solved,
             "best": table.best,
-            "optimum": study.instances.optimum[table.instance],
+            "optimum": dataset.instances.optimum[table.instance],
             "converged": table.converged,
-            "optimum_label": labels[study.instances.source[table.instance]],
-            "problem": np.full(len(table.solved), study.title, object),
+            "optimum_label": labels[dataset.instances.source[table.instance]],
+            "problem": np.full(len(table.solved), dataset.title, object),
         }
-        for study in studies
-        for label, table in study.tables.items()
+        for dataset in datasets
+        for label, table in dataset.tables.items()
     ]
     wanted = {
         "converged": any(part["converged"].any() for part in parts),
-        "optimum_label": not all(study.target_known for study in studies),
-        "problem": len(studies) > 1,
+        "optimum_label": not all(dataset.target_known for dataset in datasets),
+        "problem": len(datasets) > 1,
     }
     names = [name for name in (parts[0] if parts else ()) if wanted.get(name, True)]
     return {name: np.concatenate([part[name] for part in parts]) for name in names}
@@ -51,8 +51,8 @@ def _cells(column: np.ndarray) -> list[object]:
     return list(column.tolist())
 
 
-def write_run_table(path: Path, studies: Sequence[Study]) -> None:
-    columns = run_columns(studies)
+def write_run_table(path: Path, datasets: Sequence[Dataset]) -> None:
+    columns = run_columns(datasets)
     with writing(path) as file:
         rows = csv.writer(file, lineterminator="\n")
         rows.writerow(columns)

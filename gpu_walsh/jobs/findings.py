@@ -16,14 +16,14 @@ from gpu_walsh.store.memo import Memo
 def findings_of(plan: Plan, place: Workplace, machine: Machine, title: str | None = None) -> Findings:
     """The caller holds the folder."""
     memo = Memo(place.folder)
-    experiment, searched = sized(Trials(plan.experiment, machine.aside, memo))
+    experiment, searched = sized(Trials(plan.experiment, machine.uncounted, memo))
     method = Method.of(experiment.identities, experiment.seed, experiment.budget, searched)
     with place.store(replace(plan, request=replace(plan.request, searched=searched))) as store:
         if searched:
             store.admit(experiment)
             memo.keep()
         if plan.request.grown:
-            study = run_until_settled(experiment, plan.questions, store, machine.aside)
+            dataset = run_until_settled(experiment, plan.questions, store, machine.uncounted)
         else:
-            study = experiment.run(store, machine)
-    return examine(replace(study, title=title or study.title).settled(), plan.questions, method)
+            dataset = experiment.run(store, machine)
+    return examine(replace(dataset, title=title or dataset.title).settled(), plan.questions, method)

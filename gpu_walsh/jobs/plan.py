@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gpu_walsh.analysis.questions import GENERATION, MARGIN, Questions, Requirements, evaluations_of
+from gpu_walsh.data import MAX_ALGORITHMS
 from gpu_walsh.engine.algorithm import check_algorithm, default_label
 from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS
 from gpu_walsh.errors import InputError, real_number, whole_number
@@ -15,7 +16,6 @@ from gpu_walsh.hashing import MAX_SEED
 from gpu_walsh.problems.arrays import MAX_FUNCTIONS
 from gpu_walsh.problems.problem import Problem, as_problem, available
 from gpu_walsh.store.manifest import Request
-from gpu_walsh.study import MAX_ALGORITHMS
 
 Algorithms: TypeAlias = Any
 """A list of algorithms, a dict of them by label, or just one."""

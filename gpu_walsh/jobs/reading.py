@@ -10,6 +10,7 @@ from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.questions import Questions, Requirements
 from gpu_walsh.analysis.sweep import Failure, Sweep, rank
 from gpu_walsh.analysis.tuning import Race
+from gpu_walsh.data import MAX_ALGORITHMS
 from gpu_walsh.errors import InputError, real_number
 from gpu_walsh.formats.atomic import write_json
 from gpu_walsh.formats.ioh.reader import read_ioh
@@ -26,7 +27,6 @@ from gpu_walsh.store.pooling import arenas
 from gpu_walsh.store.stored import Stored, gather
 from gpu_walsh.store.study_folder import StudyFolder, title_of_part
 from gpu_walsh.store.sweep_folder import read_jobs
-from gpu_walsh.study import MAX_ALGORITHMS
 
 _LOGS = (".zip", ".json", ".info")
 _QUESTIONS = frozenset({"target", "deadline", "baseline", "total_budget"})
@@ -59,9 +59,9 @@ def _read_study(path: Path) -> Report:
     problems = []
     for name in stored["parts"]:
         if not (folder.part(name) / MANIFEST).exists():
-            raise InputError(f"{folder.part(name)} is missing. Repeat the study's command to make it again.")
+            raise InputError(f"{folder.part(name)} is missing. Repeat the dataset's command to make it again.")
         (own,) = read_folders([folder.part(name)], Requirements(), None).analysis.problems
-        problems.append(replace(own, study=replace(own.study, title=title_of_part(name))))
+        problems.append(replace(own, dataset=replace(own.dataset, title=title_of_part(name))))
     return Report(
         overview(folder.kind, problems, stored["race"] and Race(**stored["race"])), folder.kind, seed=stored["seed"]
     )
@@ -92,12 +92,12 @@ def read_folders(paths: Sequence[Path], asked: Requirements, target: float | Non
     failures += [Failure(None, {}, fault) for fault in faults]
     found = arenas(experiments, overrides)
     whole = len(found) == 1 and not failures and (len(experiments) == 1 or not overrides)
-    whole = whole and len(found[0].study.labels) <= MAX_ALGORITHMS
+    whole = whole and len(found[0].dataset.labels) <= MAX_ALGORITHMS
     if not whole and (asked.given or target is not None):
         raise InputError(
             f"{', '.join(asked.given or ['target'])} cannot be asked of a whole sweep. Name one job's folder as input."
         )
-    found = [replace(arena, study=arena.study.settled(target)) for arena in found]
+    found = [replace(arena, dataset=arena.dataset.settled(target)) for arena in found]
     sweep = None
     if len(experiments) != 1 or not whole:
         devices = sorted({manifest.origin.device for each in experiments for manifest in each.shards.values()})
@@ -110,7 +110,7 @@ def read_folders(paths: Sequence[Path], asked: Requirements, target: float | Non
         for each in experiments
         for label in each.manifest.begun
     ]
-    findings = examine(found[0].study, _questions(experiments, asked, target), _method(experiments))
+    findings = examine(found[0].dataset, _questions(experiments, asked, target), _method(experiments))
     return Report(Analysis([findings], sweep, left_out=unfinished), experiments[0].manifest.key.experiment, read)
 
 
@@ -123,17 +123,17 @@ def _read_others(
     if columns and not tables[0]:
         raise InputError("columns is for a CSV table. Leave it out.")
     found = read_run_table(paths[0], columns, target, maximize) if tables[0] else read_ioh(paths, maximize)
-    if len(found.studies) > MAX_PROBLEMS:
+    if len(found.datasets) > MAX_PROBLEMS:
         raise InputError(
-            f"The input has {len(found.studies):,} problems; up to {MAX_PROBLEMS:,} are reported. "
+            f"The input has {len(found.datasets):,} problems; up to {MAX_PROBLEMS:,} are reported. "
             "Do they belong in the instance column?"
         )
-    if (most := max(len(study.labels) for study in found.studies)) > MAX_ALGORITHMS:
+    if (most := max(len(dataset.labels) for dataset in found.datasets)) > MAX_ALGORITHMS:
         raise InputError(
             f"The input has {most:,} algorithms; up to {MAX_ALGORITHMS} are compared. Analyze them in groups."
         )
-    studies = [study.settled(target) if study.traces else study for study in found.studies]
-    findings = [examine(study, Questions(use_cases=asked)) for study in studies]
+    datasets = [dataset.settled(target) if dataset.traces else dataset for dataset in found.datasets]
+    findings = [examine(dataset, Questions(use_cases=asked)) for dataset in datasets]
     return Report(replace(overview(SUITE, findings), notes=found.notes, left_out=found.left_out), "compare", read=True)
 
 

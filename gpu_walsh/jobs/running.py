@@ -44,7 +44,7 @@ def carry_out(plan: Plan, place: Workplace) -> Report:
             findings = findings_of(plan, place, machine)
         analysis = Analysis([findings], left_out=list(getattr(experiment.problem, "left_out", ())))
         terms = partial(
-            _write_terms, replace(experiment, instances=experiment.instances[: len(findings.study.instances)])
+            _write_terms, replace(experiment, instances=experiment.instances[: len(findings.dataset.instances)])
         )
         report = Report(analysis, experiment.kind, write_terms=terms, command=place.command, folder=place.folder)
         if place.folder and plan.request.shards == 1:

@@ -147,12 +147,12 @@ def run_tune(
         memo.keep()
         with place.machine(0) as machine:
             like = replace(test.experiment, problem=training, algorithms={label: algorithm})
-            like, _ = sized(Trials(like, machine.aside, memo))
-            found, winner = race(label, axes, count, Trials(like, machine.aside, memo), new_instances)
+            like, _ = sized(Trials(like, machine.uncounted, memo))
+            found, winner = race(label, axes, count, Trials(like, machine.uncounted, memo), new_instances)
             both = replace(test.experiment, algorithms={DEFAULT: like.algorithms[label], TUNED: winner})
             name = f"{title_of(unseen)}\n{found.parameters}"  # Each winner has a part of its own.
             plans = {name: Plan(both, replace(test.request, checkpoints=[both.budget]))}
-            findings = _findings(plans, place, folder, machine.aside)
+            findings = _findings(plans, place, folder, machine.uncounted)
         return _report(TUNE, overview(TUNE, findings, found), plans, place, folder, both.seed)
 
 

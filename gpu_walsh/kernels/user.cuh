@@ -9,36 +9,48 @@ enum Fault { NO_FAULT, STRAYED, DIVIDED, SHIFTED, ENDLESS, NO_NUMBER, CRASHED, H
 
 INLINE bool is_halted(const u64* faults) { return LANES == 1 && *(const volatile u64*)faults; }
 
+#ifdef __CUDACC__
 // After a fault the function goes on with harmless values, but its loops end.
+INLINE void note_fault(u64*, int& fault, int code) { fault = fault ? fault : code; }
+#else
+[[noreturn]] __attribute__((cold, noinline)) static void leave(u64* faults, int code);
+INLINE void note_fault(u64* faults, int&, int code) { leave(faults, code); }
+#endif
+
 struct Watch {
-    const u64* faults;
+    u64* faults;
     int& fault;
     u64 laps = 0;
 
-    INLINE void note(int line, Fault kind) { fault = fault ? fault : line * FAULTS + kind; }
+    INLINE void note(int line, Fault kind) { note_fault(faults, fault, line * FAULTS + kind); }
 
-    INLINE bool lap(int line) {
-        if (__builtin_expect(!(++laps & 0xFFFFF), 0)) {
-            if (is_halted(faults)) note(0, HALTED);
-            if (laps >= MOST_LAPS) note(line, ENDLESS);
-        }
+    INLINE bool lap(int line, int count = 1) {
+        if (__builtin_expect((laps += count) >= MOST_LAPS, 0)) note(line, ENDLESS);
+        if (__builtin_expect(is_halted(faults), 0)) note(0, HALTED);
         return !fault;
     }
+
+    // For a loop that only counts. It must end, so the CPU leaves it alone, and can take several laps at a time.
+    INLINE bool counted_lap() { return LANES == 1 || !fault; }
 
     // A length below 0 is that of a pointer, which may also reach backwards.
     INLINE i64 within(i64 index, i64 length, int line) {
         if (length < 0 ? index < ~length : (u64)index < (u64)length) return index;
         return note(line, STRAYED), 0;
     }
+
+    // For an address, which may be that of the array's end.
+    INLINE i64 up_to_end(i64 index, i64 length, int line) { return within(index, length + (length < 0 ? -1 : 1), line); }
 };
 
 struct Bits {
     String string;
+    u64* faults;
     int& fault;
 
     INLINE int operator[](i64 i) const {
-        if ((u64)i < (u64)string.bits) return string[i];
-        return fault = fault ? fault : STRAYED, 0;
+        if ((u64)i < STRING_BITS) return string[i];
+        return note_fault(faults, fault, STRAYED), 0;
     }
     INLINE int ones() const { return string.ones(); }
     INLINE int leading_ones() const { return string.leading_ones(); }
@@ -49,7 +61,7 @@ template <class T> char pointer_or_array(T* const volatile&);
 int pointer_or_array(...);
 
 // A compiler for the CPU often knows how much follows a pointer.
-INLINE i64 length_of(Bits x, bool, u64, u64) { return x.string.bits; }
+INLINE i64 length_of(Bits, bool, u64, u64) { return STRING_BITS; }
 INLINE i64 length_of([[maybe_unused]] const volatile void* first, bool is_pointer, u64 size, u64 item) {
 #ifdef __CUDACC__
     return is_pointer ? ~(1ll << 62) : (i64)(size / item);

@@ -1,15 +1,19 @@
 // What follows a user's C: it counts the faults, and on the CPU survives a crash.
 #pragma once
 
+INLINE void count_fault(u64* faults, int fault) {
+    if (fault != user::HALTED) atomic_increment(faults + fault);
+    if (fault % user::FAULTS == user::ENDLESS) atomic_increment(faults);
+}
+
 // `context` is the table of faults. Its first entry tells all threads to give up.
 INLINE double value_of(String x, const i64*, i64 context) {
     u64* faults = (u64*)context;
     int fault = user::is_halted(faults) ? user::HALTED : 0;
-    double y = fault ? 0 : user::function({x, fault}, x.bits, faults, fault);
+    double y = fault ? 0 : user::function({{x.words, STRING_BITS}, faults, fault}, faults, fault);
     if (!fault && rank_of_cost(y) <= OUT_OF_RANGE) fault = user::NO_NUMBER;
     if (!fault) return y;
-    if (fault != user::HALTED) atomic_increment(faults + fault);
-    if (fault % user::FAULTS == user::ENDLESS) atomic_increment(faults);
+    count_fault(faults, fault);
     return same_bits<double>(INFINITE + 1);
 }
 
@@ -21,7 +25,7 @@ namespace guard {
 
 struct Thread {
     void* landing[5];
-    volatile bool inside;
+    volatile bool inside, has_left;
     bool has_stack;
     char stack[1 << 16];
 };
@@ -43,6 +47,12 @@ __attribute__((constructor)) static void install() {
 
 }
 
+void user::leave(u64* faults, int code) {
+    count_fault(faults, code);
+    guard::thread.has_left = true;
+    __builtin_longjmp(guard::thread.landing, 1);
+}
+
 extern "C" void guarded_formula(
     i64* fitness, const u64* rows, int count, int stride, int bits, const i32* links, int link_count, const i64* data,
     u64* room, i64 context
@@ -54,10 +64,10 @@ extern "C" void guarded_formula(
         own->has_stack = !sigaltstack(&stack, 0);
     }
     if (__builtin_setjmp(own->landing)) {
-        ((u64*)context)[user::CRASHED]++;
+        if (!own->has_left) count_fault((u64*)context, user::CRASHED);
         for (int i = 0; i < count; i++) fitness[i] = NOT_A_NUMBER;
     } else {
-        own->inside = true;
+        own->inside = true, own->has_left = false;
         Formula* volatile apart = formula;  // Its frame must not become part of this one.
         apart(fitness, rows, count, stride, bits, links, link_count, data, room, context);
     }

@@ -8,6 +8,7 @@ changes its arguments, though a Pyramid changes itself.
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.algorithm import Algorithm, fused
 from gpu_walsh.engine.batch import WORST, Batch
+from gpu_walsh.engine.parameters import Elite, Probability, Size
 from gpu_walsh.errors import InputError
 from gpu_walsh.operators.adaptation import byte_means, clip, mark, rounded, sometimes
 from gpu_walsh.operators.climbing import climb, walk
@@ -37,9 +38,12 @@ __all__ = [
     "Algorithm",
     "Array",
     "Batch",
+    "Elite",
     "InputError",
     "Population",
+    "Probability",
     "Pyramid",
+    "Size",
     "best",
     "binomial",
     "bits_of",

@@ -3,8 +3,8 @@
 from typing import Any
 
 from gpu_walsh.devices.base import Array, TensorError
-from gpu_walsh.engine.algorithm import MAX_POPULATION
 from gpu_walsh.engine.batch import Batch
+from gpu_walsh.engine.parameters import MAX_POPULATION
 from gpu_walsh.genomes import MAX_BITS, words_for
 
 _MOST_ROWS = 8 * MAX_POPULATION

@@ -6,6 +6,7 @@ Only tokens are changed, and each stays on its line. kernels/user.cuh has what t
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from gpu_walsh.errors import InputError
@@ -29,6 +30,11 @@ _TYPES = {
 }
 _BEFORE_A_VALUE = ("return", "else", "do", "case", "sizeof", "goto", "and", "or", "not", "xor")
 _ARITHMETIC = {"/": "Divide", "%": "Divide", "<<": "Shift", ">>": "Shift"}
+_COUNTING = re.compile(
+    r"\( int (?P<counter>\w+) = [^;,]+; \1 [^;,|&?=]*< [^;,|&?=]+; (\1 \+ \+|\+ \+ \1) \) (?P<body>.*)"
+)
+_LAPS_OF_A_NEST = 16
+_CONSTANTS = ("INFINITY", "M_PI", "true", "false")
 _FORBIDDEN = ("asm", "__asm__", "__asm", "new", "thread_local", "extern")
 
 
@@ -75,6 +81,8 @@ class _Bracket:
     """The names that begin the declaration which is under way."""
     in_value: bool = False
     """Whether that declaration has come to an initial value."""
+    unset: tuple[str, ...] = ()
+    """Its variables that have none."""
 
 
 class _Rewriter:
@@ -84,6 +92,8 @@ class _Rewriter:
         self._before = Token("sign", ";", 0)
         self._array: str | None = None
         """The expression that has just ended, if a [ after it is an index."""
+        self._wants_address = False
+        """Whether that expression follows a unary &."""
         self._directive: list[str] = []
         self._types = set(_TYPES)
         self.macros: list[str] = []
@@ -116,6 +126,8 @@ class _Rewriter:
                 self._end_statement(token)
                 return token.text
         array, self._array = self._array, None
+        if token.text == "&" or (array is None and self._before.text != "&"):
+            self._wants_address = token.text == "&" and self._before.kind == "sign" and self._before.text not in ")]"
         if token.kind == "name":
             text = self._name(place, token, array)
         elif token.text in _CLOSERS:
@@ -148,13 +160,38 @@ class _Rewriter:
             self._array = array and f"{array}{before.text}{name}" if before.text in (".", "->") else name
         if name == "goto" and bracket.is_checked:
             return f"if (!gw_watch.lap({self._line(token)})) {{}} else goto"
-        if name == "static" and bracket.is_checked:  # All threads would share it, so it must not change.
-            rest = [before.text]
-            for later in self._coming(place):
-                if later.kind != "name":
-                    return name if {"const", "constexpr"} & set(rest) else "static const"
-                rest.append(later.text)
+        if name == "static" and bracket.is_checked:
+            return self._static(place)
         return name
+
+    def _statement(self, place: int) -> list[Token]:
+        """What follows, up to the end of the statement or of the block that it opens."""
+        found, depth, coming = list[Token](), 0, self._coming(place)
+        for token in coming:
+            found.append(token)
+            depth += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
+            if depth <= 0 and token.text in (";", "}"):
+                if (after := next(coming, token)).text not in ("else", ","):
+                    break
+                found.append(after)
+        return found
+
+    def _static(self, place: int) -> str:
+        """All threads and strings would share it, so it must not change. One that is worked out is so each time."""
+        tokens = self._statement(place)
+        words = [self._before.text, *(token.text for token in takewhile(lambda token: token.kind == "name", tokens))]
+        values = dropwhile(lambda token: token.text not in ("=", "{", "("), tokens)
+        is_worked_out = any(token.kind == "name" and token.text not in _CONSTANTS for token in values)
+        kept = [] if is_worked_out and "constexpr" not in words else ["static"]
+        return " ".join(kept if {"const", "constexpr"} & set(words) else [*kept, "const"])
+
+    def _lap(self, place: int, line: str) -> str:
+        """The check in the loop whose head opens here."""
+        words = [token.text for token in self._statement(place - 1)]
+        if "for" in words:  # It answers for the loops within it, which may go uncounted.
+            return f"gw_watch.lap({line}, {_LAPS_OF_A_NEST})"
+        is_plain = not (self._directive or {"while", "goto", *self.macros} & set(words))
+        return "gw_watch.counted_lap()" if is_plain and _only_counts(" ".join(words)) else f"gw_watch.lap({line})"
 
     def _opening(self, place: int, token: Token, array: str | None) -> str:
         outer, before, line = self._open[-1], self._before, self._line(token)
@@ -166,19 +203,20 @@ class _Rewriter:
         if token.text == "{":
             bracket.holds_statements = before.text in (";", "{", "}", ")", ":", "else", "do")
         elif token.text == "(" and before.text == "for":
-            bracket.holds_statements, bracket.ending = True, f") if (!gw_watch.lap({line})) break; else "
+            bracket.holds_statements, bracket.ending = True, f") if (!{self._lap(place, line)}) break; else "
         elif token.text == "(" and before.text == "while":
             bracket.ending = "))"
-            return f"(gw_watch.lap({line}) && ("
+            return f"({self._lap(place, line)} && ("
         elif token.text == "[" and array:
             bracket.ending, bracket.then = f"), LENGTH_OF({array}), {line})]", f"{array}[0]"
-            return "[gw_watch.within(("
+            return f"[gw_watch.{'up_to_end' if self._wants_address else 'within'}(("
         elif token.text == "[" and before.text in ("=", "(", ",", "return"):  # A lambda, which must see the watch.
             coming = self._coming(place)
             first, second = next(coming).text, next(coming, token).text
             if first == "]":
                 return "[&"
-            bracket.ending = "]" if first == "&" and second in ",]" else ", &gw_watch]"
+            is_a_place = first.isdecimal()  # As in {[0] = 1, [1] = 5}.
+            bracket.ending = "]" if is_a_place or (first == "&" and second in ",]") else ", &gw_watch]"
         return token.text
 
     def _closing(self, token: Token) -> str:
@@ -209,9 +247,23 @@ class _Rewriter:
         is_variable = bracket.statement and not {"typedef", "using", *_DEFINING} & set(bracket.statement)
         unset = is_variable and bracket.holds_statements and not bracket.in_value and self._before.kind == "name"
         bracket.in_value = False
+        if bracket.opener.text == "(":  # The head of a for.
+            text = "{}" * bool(unset) + token.text
+        else:  # Afterwards, since no goto or case may pass an initial value.
+            bracket.unset += (self._before.text,) * bool(unset)
+            text = token.text + "".join(f" {name} = {{}};" for name in bracket.unset) * (token.text == ";")
         if token.text == ";":
-            bracket.statement = ()
-        return "{}" * bool(unset) + token.text
+            bracket.statement = bracket.unset = ()
+        return text
+
+
+def _only_counts(loop: str) -> bool:
+    """Whether an int goes up by one to a bound, and nothing else could set it. Spaces part the loop's tokens."""
+    if not (match := _COUNTING.match(loop)):
+        return False
+    counter, body = match["counter"], match["body"]
+    handed_on, stepped = rf"[(,=] {counter} [,);]", rf"(\+ \+|- -|&) {counter}\b"
+    return not re.search(rf"{handed_on}|{stepped}|\b{counter} (\S*= |\+ \+|- -)", body)
 
 
 def _is_harmless(sign: str, operand: str, after: str) -> bool:
@@ -223,20 +275,24 @@ def _is_harmless(sign: str, operand: str, after: str) -> bool:
     return bool(re.fullmatch(r"[\d.]*[1-9][\d.]*", operand))
 
 
-def checked_source(code: str) -> str:
+def checked_source(code: str, bits: int) -> str:
     """What defines value_of (kernels/formula.cuh)."""
     rewriter = _Rewriter(code)
     return _WHOLE.format(
-        code=rewriter.rewritten(), most_laps=MOST_LAPS, ends="".join(f"#undef {name}\n" for name in rewriter.macros)
+        bits=bits,
+        code=rewriter.rewritten(),
+        most_laps=MOST_LAPS,
+        ends="".join(f"#undef {name}\n" for name in rewriter.macros),
     )
 
 
 _WHOLE = """#define MOST_LAPS {most_laps}ull
+#define STRING_BITS {bits}
 #include "user.cuh"
 namespace user {{
-INLINE double function(Bits x, const int n, u64* gw_faults, int& gw_fault) {{
+INLINE double function(Bits x, u64* gw_faults, int& gw_fault) {{
     Watch gw_watch{{gw_faults, gw_fault}};
-    [[maybe_unused]] const int bits = n;
+    [[maybe_unused]] const int n = STRING_BITS, bits = n;
     double y = 0;
     {{
 #line 1 "your source"

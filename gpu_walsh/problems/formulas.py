@@ -15,6 +15,7 @@ from gpu_walsh.errors import InputError, flag, whole_number
 from gpu_walsh.genomes import MAX_BITS, words_for
 from gpu_walsh.problems.arrays import Formula, Kind, PoolArrays
 from gpu_walsh.problems.c_source import checked_source
+from gpu_walsh.reach import watch_files
 
 _PROBES = 3
 
@@ -44,8 +45,8 @@ def formula_pool(
 def from_source(code: str, bits: int, maximize: bool) -> PoolArrays:
     if not isinstance(code, str) or not re.search(r"\b(return|y)\b", code):
         raise InputError('The source must be C that sets y or returns a value, as in "y = x[0] + 2 * x[n - 1];".')
-    checked_source(code)
-    return formula_pool(Formula(whole_number("bits", bits, 1, MAX_BITS), source=code), flag("maximize", maximize))
+    checked_source(code, length := whole_number("bits", bits, 1, MAX_BITS))
+    return formula_pool(Formula(length, source=code), flag("maximize", maximize))
 
 
 def _gives_numbers(function: Callable[[np.ndarray], Any], strings: np.ndarray) -> bool:
@@ -81,6 +82,7 @@ def from_function(function: Any, bits: int | None, maximize: bool | None, vector
             raise InputError(f"This ioh problem has {about.n_variables} bits, not {bits}. Leave bits out.")  # type: ignore[union-attr]
         maximize = about.optimization_type.name == "MAX" if maximize is None else maximize  # type: ignore[union-attr]
         function, bits, vectorized = _IohProblem(function), about.n_variables, True  # type: ignore[union-attr]
+    watch_files()
     length = whole_number("bits", bits, 1, MAX_BITS)
     many = _needs_many(function, length) if vectorized is None else flag("vectorized", vectorized)
     return formula_pool(

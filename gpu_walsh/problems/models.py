@@ -44,6 +44,8 @@ class Model:
     names: tuple[Hashable, ...] = ()
     is_a_list: bool = False
     """Whether its pairs were listed by hand, so that one that comes twice may be meant once."""
+    is_reordered: bool = False
+    """Whether its rows came in another order than that of their numbers."""
 
     def plus(self, start: np.ndarray, variables: np.ndarray, weights: np.ndarray) -> "Model":
         return replace(
@@ -118,6 +120,11 @@ def _of_matrix(matrix: Any, meaning: Meaning) -> Model:
     return _of_pairs(meaning, bits, i, j, np.asarray(matrix[i, j], float).ravel() if len(i) else np.zeros(0))
 
 
+def _refuse_keys_as_weights(weights: np.ndarray) -> None:
+    if len(weights) and not weights.any():
+        raise InputError("Every edge has the weight 0. If those are a multigraph's keys, pass the graph itself.")
+
+
 def _of_array(rows: np.ndarray, meaning: Meaning, listed: bool = False) -> Model:
     """A matrix, or with `listed` or by its shape a row for each entry."""
     if rows.ndim != 2 or not _could_be_entries(rows, meaning):
@@ -132,6 +139,8 @@ def _of_array(rows: np.ndarray, meaning: Meaning, listed: bool = False) -> Model
             f"scipy.sparse.coo_array(it). For entries, pass tuples, as in {meaning.value}."
         )
     weights = rows[:, 2] if rows.shape[1] == 3 else np.ones(len(rows))
+    if meaning is Meaning.CUT:
+        _refuse_keys_as_weights(weights)
     bits = int(rows[:, :2].max(initial=-1)) + 1
     return replace(_of_pairs(meaning, bits, rows[:, 0], rows[:, 1], weights), is_a_list=True)
 
@@ -151,6 +160,8 @@ def _of_rows(rows: Sequence[Any], meaning: Meaning) -> Model:
     if not lengths <= ({2, 3} if meaning is Meaning.CUT else {3}):
         raise InputError(f"Give a square matrix, or entries as {meaning.value}.")
     weights = [_weight_of_edge(row[2], meaning) if len(row) == 3 else 1 for row in rows]
+    if meaning is Meaning.CUT:
+        _refuse_keys_as_weights(_numbers(weights))
     return replace(_of_terms(meaning, [row[:2] for row in rows], weights, None), is_a_list=True)
 
 
@@ -170,37 +181,52 @@ def _of_mapping(given: Any, meaning: Meaning) -> Model:
     return replace(_of_terms(meaning, keys, weights, None), is_a_list=True)
 
 
+def _of_table(frame: Any, spelled: list[str], meaning: Meaning) -> Model:
+    ends = [place for place, name in enumerate(spelled) if name not in _WEIGHTS]
+    weights = [place for place, name in enumerate(spelled) if name in _WEIGHTS]
+    if len(ends) != 2 or len(weights) > 1 or not (weights or set(spelled) in _ENDS):
+        raise InputError(
+            f"A DataFrame must be a matrix with the same labels on its rows and columns, or have only the columns i, j "
+            f"and weight. This one has {', '.join(map(str, list(frame.columns)[:6]))}."
+        )
+    return _of_rows([*zip(*(frame.iloc[:, place].tolist() for place in ends + weights), strict=True)], meaning)
+
+
+def _of_labelled_matrix(matrix: np.ndarray, labels: list[Any], meaning: Meaning) -> Model:
+    names = names_for(labels, complete=True)
+    order = np.array([labels.index(name) for name in names or range(len(labels))] if names != tuple(labels) else [])
+    model = _of_matrix(matrix[np.ix_(order, order)] if len(order) else matrix, meaning)
+    return replace(model, names=names, is_reordered=bool((np.diff(order) < 0).any()))
+
+
 def _of_frame(frame: Any, meaning: Meaning) -> Model:
     """A matrix whose rows and columns are matched by their labels, or a table of entries."""
+    if frame.columns.name is not None and set(frame.index) != set(frame.columns):  # A pivot leaves out what is empty.
+        every = frame.index.union(frame.columns)
+        frame = frame.reindex(index=every, columns=every, fill_value=0)
     rows, columns = list(frame.index), list(frame.columns)
     spelled = [str(each).strip().lower() for each in columns]
     if columns == list(range(len(columns))) and (len(rows) != len(columns) or rows == columns):
         return _of_rows(frame.to_numpy(object).tolist(), meaning)
     places = {str(label): place for place, label in enumerate(columns)}
-    if len(rows) == len(columns) == len(places) and set(map(str, rows)) == places.keys():
-        matrix, labels = _numbers(frame.to_numpy())[:, [places[str(label)] for label in rows]], rows
-    elif len(rows) == len(columns) == len(places) > 3 and rows == list(range(len(rows))):
-        matrix, labels = _numbers(frame.to_numpy()), columns
-    else:
-        ends = [place for place, name in enumerate(spelled) if name not in _WEIGHTS]
-        weights = [place for place, name in enumerate(spelled) if name in _WEIGHTS]
-        if len(ends) != 2 or len(weights) > 1 or not (weights or set(spelled) in _ENDS):
-            raise InputError(
-                f"A DataFrame must be a matrix with the same labels on its rows and columns, or have the columns i, j "
-                f"and weight. This one has {', '.join(map(str, columns[:6]))}."
-            )
-        return _of_rows([*zip(*(frame.iloc[:, place].tolist() for place in ends + weights), strict=True)], meaning)
-    names = names_for(labels, complete=True)
-    order = np.array([labels.index(name) for name in names or range(len(labels))] if names != tuple(labels) else [])
-    model = _of_matrix(matrix[np.ix_(order, order)] if len(order) else matrix, meaning)
-    return replace(model, names=names)
+    is_square = len(rows) == len(columns) == len(places)
+    if is_square and set(map(str, rows)) == places.keys():
+        matrix = _numbers(frame.to_numpy())[:, [places[str(label)] for label in rows]]
+        return _of_labelled_matrix(matrix, rows, meaning)
+    is_a_table = "weight" in spelled or any(ends <= set(spelled) for ends in _ENDS)
+    has_only_a_header = rows == list(range(len(rows))) and not any(name.isdecimal() for name in spelled)
+    if is_square and len(rows) > 3 and has_only_a_header and not is_a_table:
+        return _of_labelled_matrix(_numbers(frame.to_numpy()), columns, meaning)
+    return _of_table(frame, spelled, meaning)
 
 
 def _of_dimod(model: Any, meaning: Meaning) -> Model:
     """It says itself whether its variables are bits or spins."""
     own = {"BINARY": Meaning.BITS, "SPIN": Meaning.SPINS}.get(getattr(model.vartype, "name", ""))
-    if own is None or meaning is Meaning.CUT:
-        raise InputError("A model of dimod must be a BinaryQuadraticModel or a BinaryPolynomial, for from_qubo.")
+    if meaning is Meaning.CUT:
+        raise InputError("A model of dimod is no graph. Pass it to from_qubo.")
+    if own is None:
+        raise InputError("A model of dimod must be a BinaryQuadraticModel or a BinaryPolynomial.")
     if not hasattr(model, "quadratic"):
         keys = [sorted(key, key=repr) for key in model]
         return _of_terms(own, keys, list(model.values()), sorted(model.variables, key=repr))
@@ -212,7 +238,10 @@ def _of_graph(graph: Any, meaning: Meaning) -> Model:
     if meaning is not Meaning.CUT:
         raise InputError('A graph does not say which attribute is meant. Pass its entries: graph.edges(data="weight").')
     if graph.is_directed():
-        raise InputError("A cut is of an undirected graph. Pass graph.to_undirected().")
+        raise InputError(
+            "A cut is of an undirected graph. If opposite edges are one, pass graph.to_undirected(). If their weights "
+            'add up, pass list(graph.edges(data="weight")) with repeated="add".'
+        )
     edges = list(graph.edges(data="weight", default=1))
     return _of_terms(meaning, [edge[:2] for edge in edges], [edge[2] for edge in edges], graph.nodes)
 
@@ -222,7 +251,7 @@ def _is_labelled(given: Any) -> bool:
     return hasattr(given, "items") and not hasattr(given, "columns") and not hasattr(given, "tocoo")
 
 
-def _has_an_offset(given: Any) -> bool:
+def has_an_offset(given: Any) -> bool:
     """dimod's to_qubo gives (Q, offset), and its to_ising (h, J, offset)."""
     shaped = isinstance(given, tuple) and len(given) in (2, 3) and isinstance(given[-1], Real)
     return shaped and all(isinstance(each, Mapping) for each in given[:-1])
@@ -231,12 +260,14 @@ def _has_an_offset(given: Any) -> bool:
 def with_fields(model: Model, fields: Any) -> Model:
     if not _is_labelled(fields):
         own = _numbers(fields)
-        if model.names:
-            raise InputError("These spins have names, so give fields as a dict by name.")
+        if model.names or model.is_reordered:
+            raise InputError("These spins have labels, so give fields as a dict by name.")
         if own.ndim != 1 or len(own) < model.bits:
             raise InputError(f"fields must have one number for each of the {model.bits:,} spins, or be a dict.")
         return model.plus(np.arange(len(own) + 1), np.arange(len(own)), own)
     labels, weights = [label for label, _ in fields.items()], _numbers([weight for _, weight in fields.items()])
+    if not len(model.weights) and labels and all(type(label) is tuple and len(label) == 2 for label in labels):
+        raise InputError("These fields look like couplings. Give the couplings first, and then fields=.")
     if not model.names and model.bits and not all(isinstance(label, Real) for label in labels):
         raise InputError("The couplings number their spins, so fields must go by the same numbers.")
     names = names_for([*model.names, *labels], complete=False) or model.names
@@ -247,12 +278,22 @@ def with_fields(model: Model, fields: Any) -> Model:
     return replace(model.plus(np.arange(len(labels) + 1), variables, weights), names=names)
 
 
+def _of_exported(given: tuple[Any, ...], meaning: Meaning) -> Model:
+    """dimod's labels may be any numbers, and then are names."""
+    fields = given[0] if len(given) == 3 else {}
+    labels = [*chain.from_iterable(key for key in given[-2] if isinstance(key, tuple)), *fields]
+    if any(isinstance(label, Real) and not (0 <= float(label) < MAX_BITS and label % 1 == 0) for label in labels):
+        terms = {**given[-2], **{(label,): weight for label, weight in fields.items()}}
+        return _of_terms(meaning, list(terms), list(terms.values()), dict.fromkeys(labels)).with_offset(given[-1])
+    model = replace(_of_mapping(given[-2], meaning), is_a_list=False).with_offset(given[-1])
+    return with_fields(model, fields) if fields else model
+
+
 def model_of(given: Any, meaning: Meaning) -> Model:
-    if _has_an_offset(given):
+    if has_an_offset(given):
         if meaning is not (Meaning.SPINS if len(given) == 3 else Meaning.BITS):
             raise InputError("Give (Q, offset) to from_qubo, and (h, J, offset) to from_ising.")
-        model = replace(_of_mapping(given[-2], meaning), is_a_list=False).with_offset(given[-1])
-        return with_fields(model, given[0]) if len(given) == 3 else model
+        return _of_exported(given, meaning)
     if hasattr(given, "vartype"):
         return _of_dimod(given, meaning)
     if hasattr(given, "is_directed"):
@@ -274,7 +315,7 @@ def model_of(given: Any, meaning: Meaning) -> Model:
 def _is_one_function(items: Sequence[Any]) -> bool:
     """Whether these are its rows, and not whole functions. A row begins with a number or with a name."""
     first = items[0]
-    if _has_an_offset(first) or not (isinstance(first, list | tuple) or getattr(first, "ndim", 0) == 1):
+    if has_an_offset(first) or not (isinstance(first, list | tuple) or getattr(first, "ndim", 0) == 1):
         return False
     if hasattr(first, "items") or not len(first) or not isinstance(first[0], Hashable):
         return False
@@ -290,7 +331,7 @@ def _is_one_function(items: Sequence[Any]) -> bool:
 
 def functions_in(given: Any) -> list[Any]:
     """One function, or a list of them, as a list."""
-    known = _has_an_offset(given) or any(hasattr(given, name) for name in ("vartype", "is_directed", "tocoo", "items"))
+    known = has_an_offset(given) or any(hasattr(given, name) for name in ("vartype", "is_directed", "tocoo", "items"))
     if (
         known
         or getattr(given, "ndim", 3) < 3

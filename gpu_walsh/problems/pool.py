@@ -14,7 +14,7 @@ from gpu_walsh.genomes import unpack, words_for
 from gpu_walsh.problems import builders, formulas
 from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.expansion import terms_of
-from gpu_walsh.problems.models import Meaning, functions_in
+from gpu_walsh.problems.models import Meaning, functions_in, has_an_offset
 from gpu_walsh.problems.naming import Naming
 from gpu_walsh.problems.optimum import solve
 from gpu_walsh.problems.polynomials import from_models
@@ -78,7 +78,7 @@ class Pool(PoolArrays):
         """Each is a dict from tuples of variables to the weights of their products. They are 0 or 1, or `spins`."""
         meaning = Meaning.SPINS if flag("spins", spins) else Meaning.BITS
         polynomials = functions_in(polynomials)
-        if not all(hasattr(each, "items") or hasattr(each, "vartype") for each in polynomials):
+        if not all(hasattr(each, "items") or hasattr(each, "vartype") or has_an_offset(each) for each in polynomials):
             raise InputError("Give each polynomial as a dict, as in {(0, 1, 2): -1, (0,): 2, (): 5}.")
         return Pool.of(from_models(polynomials, meaning, maximize, bits, repeated="add", squares=True))
 

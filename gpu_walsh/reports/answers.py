@@ -8,8 +8,8 @@ from gpu_walsh.analysis.deadlines import USER
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.verdicts import Duel, Standing
 from gpu_walsh.reports import values
-from gpu_walsh.reports.blocks import Block, Paragraph
 from gpu_walsh.reports.description import scant_evidence, scope
+from gpu_walsh.reports.elements import Element, Paragraph
 from gpu_walsh.reports.words import listing, p_clause, percent, plural, short
 
 _MOST_LISTED = 7
@@ -144,7 +144,7 @@ def _giving_up(found: Comparison) -> str:
     return " ".join(sentences)
 
 
-def verdict(found: Comparison, problem: Description) -> Iterator[Block]:
+def verdict(found: Comparison, problem: Description) -> Iterator[Element]:
     by_value = found.values and values.opening(found.values, problem, in_generations=False, noun="instance")
     if problem.target_known or not by_value:
         yield Paragraph(
@@ -163,7 +163,7 @@ def verdict(found: Comparison, problem: Description) -> Iterator[Block]:
         yield from scant_evidence(problem)
 
 
-def disagreements(found: Comparison) -> Iterator[Block]:
+def disagreements(found: Comparison) -> Iterator[Element]:
     clear = [entry for entry in found.disagreements if entry.beyond_noise]
     for entry in clear[:_MOST_DISAGREEMENTS]:
         yield Paragraph(

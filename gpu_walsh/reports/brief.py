@@ -6,14 +6,14 @@ from dataclasses import replace
 from gpu_walsh.analysis.analysis import Analysis, Findings
 from gpu_walsh.analysis.deadlines import USER
 from gpu_walsh.reports import characterization, comparison, layout
-from gpu_walsh.reports.blocks import Block, Paragraph
 from gpu_walsh.reports.console import as_text
+from gpu_walsh.reports.elements import Element, Paragraph
 
 _MOST_LINES = 36  # The command adds up to four of its own.
 _ROWS = (32, 24, 16, 12, 8, 4)
 
 
-def _problem(findings: Findings) -> Iterator[Block]:
+def _problem(findings: Findings) -> Iterator[Element]:
     yield from layout.verdicts(findings)
     yield from layout.described(findings)
     yield from layout.main_tables(findings)
@@ -21,46 +21,46 @@ def _problem(findings: Findings) -> Iterator[Block]:
         yield from comparison.deadlines(found.deadlines, findings.description)
 
 
-def _cut(block: Block, rows: int) -> Block:
-    if isinstance(block, Paragraph) or len(block.rows) <= rows + 1:
-        return block
+def _cut(element: Element, rows: int) -> Element:
+    if isinstance(element, Paragraph) or len(element.rows) <= rows + 1:
+        return element
     return replace(
-        block, rows=[*block.rows[:rows], [f"{len(block.rows) - rows:,} more", *[""] * (len(block.header) - 1)]]
+        element, rows=[*element.rows[:rows], [f"{len(element.rows) - rows:,} more", *[""] * (len(element.header) - 1)]]
     )
 
 
-def _fitted(blocks: list[Block]) -> list[Block]:
-    """Later tables go, then the first one's last rows, then notes, and then the last blocks but for warnings."""
+def _fitted(elements: list[Element]) -> list[Element]:
+    """Later tables go, then the first one's last rows, then notes, and then the last elements but for warnings."""
 
-    def fits(own: list[Block]) -> bool:
+    def fits(own: list[Element]) -> bool:
         return len(own) <= _MOST_LINES and as_text(own).count("\n") < _MOST_LINES
 
-    def role(block: Block) -> str:
-        return block.role if isinstance(block, Paragraph) else "table"
+    def role(element: Element) -> str:
+        return element.role if isinstance(element, Paragraph) else "table"
 
-    kept, tables = list(blocks), [place for place, block in enumerate(blocks) if role(block) == "table"]
+    kept, tables = list(elements), [place for place, element in enumerate(elements) if role(element) == "table"]
     for place in reversed(tables[1:]):
         if not fits(kept):
             del kept[place]
     for rows in _ROWS:
-        if fits(shorter := [_cut(block, rows) for block in kept]):
+        if fits(shorter := [_cut(element, rows) for element in kept]):
             return shorter
     kept = shorter
-    kept = [block for block in kept if role(block) != "note"]
-    first = next((place for place, block in enumerate(kept) if role(block) == "verdict"), 0)
+    kept = [element for element in kept if role(element) != "note"]
+    first = next((place for place, element in enumerate(kept) if role(element) == "verdict"), 0)
     for place in reversed(range(first + 1, len(kept))):
         if role(kept[place]) != "warning" and not fits(kept):
             del kept[place]
     return kept
 
 
-def brief(analysis: Analysis, read: bool) -> list[Block]:
-    blocks = list(layout.opening(analysis, read))
+def brief(analysis: Analysis, read: bool) -> list[Element]:
+    elements = list(layout.opening(analysis, read))
     if analysis.suite or analysis.scaling or analysis.tuning:
-        return _fitted(blocks)
+        return _fitted(elements)
     for findings in analysis.problems[:_MOST_LINES]:
         if len(analysis.problems) > 1:
-            blocks.append(Paragraph(findings.study.title, "heading"))
-        blocks += _problem(findings)
+            elements.append(Paragraph(findings.dataset.title, "heading"))
+        elements += _problem(findings)
     his = [each for each in analysis.problems[:1] if characterization.is_his_pool(each) and not each.settled]
-    return [*_fitted(blocks), *(block for each in his for block in characterization.tables(each))]
+    return [*_fitted(elements), *(element for each in his for element in characterization.tables(each))]

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from gpu_walsh.analysis.analysis import Findings
 from gpu_walsh.analysis.characterization import Characterized
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.values import moment
 from gpu_walsh.reports.words import NOTHING, unit_for, with_interval, with_margin
 from gpu_walsh.stats.characterization import FIRST_SAMPLES, SAMPLE_SIZE
@@ -41,7 +41,7 @@ def _note(entries: list[Characterized], maximize: bool) -> Paragraph:
 
 
 def is_his_pool(findings: Findings) -> bool:
-    return findings.study.title.startswith("walsh ")
+    return findings.dataset.title.startswith("walsh ")
 
 
 def is_shown(findings: Findings) -> bool:
@@ -50,7 +50,7 @@ def is_shown(findings: Findings) -> bool:
     return bool(entries) and (is_his_pool(findings) or entries[0].figures.samples >= FIRST_SAMPLES)
 
 
-def tables(findings: Findings) -> Iterator[Block]:
+def tables(findings: Findings) -> Iterator[Element]:
     if not is_shown(findings):
         return
     entries, order = findings.characterization, [row.algorithm for row in findings.checkpoints[-1].ranked]
@@ -60,7 +60,7 @@ def tables(findings: Findings) -> Iterator[Block]:
         own = sorted(group, key=lambda entry: order.index(entry.algorithm))
         when = moment(checkpoint.rows[0], findings.questions.in_generations)
         yield Table(f"Kuri-Morales's procedure, {when}{divided}", header, [_row(entry, unit) for entry in own])
-    yield _note(entries, bool(findings.study.maximize))
+    yield _note(entries, bool(findings.dataset.maximize))
     rows = [
         [e.algorithm, with_margin(e.figures.overall_mean, ".2f", unit), with_interval(e.figures.quantile, ".2f", unit)]
         for e in own

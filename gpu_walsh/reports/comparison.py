@@ -6,11 +6,11 @@ from gpu_walsh.analysis.comparison import Comparison
 from gpu_walsh.analysis.deadlines import USER, Deadlines
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.give_up import GiveUp
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import NOTHING, listing, p_text, percent, short, with_interval
 
 
-def effort(found: Comparison, problem: Description) -> Iterator[Block]:
+def effort(found: Comparison, problem: Description) -> Iterator[Element]:
     rows = [
         [
             e.algorithm,
@@ -28,7 +28,7 @@ def effort(found: Comparison, problem: Description) -> Iterator[Block]:
     yield Paragraph(note, "note")
 
 
-def _means(found: Comparison) -> Iterator[Block]:
+def _means(found: Comparison) -> Iterator[Element]:
     rows = [
         [
             e.algorithm,
@@ -45,7 +45,7 @@ def _means(found: Comparison) -> Iterator[Block]:
             yield Paragraph("Leaving out the failures flatters an algorithm. Compare by ERT.", "note")
 
 
-def _wins(found: Comparison) -> Iterator[Block]:
+def _wins(found: Comparison) -> Iterator[Element]:
     if found.on_repeats and found.first_by_run:
         rows = [[e.duel.a, e.duel.b, percent(e.share), p_text(e.duel.adjusted_p_value)] for e in found.first_by_run]
         yield Table("Win rate over pairs of runs on the same instance", ["A", "B", "A first", "p"], rows, names=2)
@@ -88,7 +88,7 @@ def _estimates(entry: GiveUp) -> list[str]:
     ]
 
 
-def _give_up(entries: list[GiveUp]) -> Iterator[Block]:
+def _give_up(entries: list[GiveUp]) -> Iterator[Element]:
     yield Table(
         f"Give-up threshold: instances solved per {short(entries[0].total_budget)} evaluations",
         ["Algorithm", "Advice", "Held out", "Never giving up"],
@@ -111,7 +111,7 @@ def _give_up(entries: list[GiveUp]) -> Iterator[Block]:
         )
 
 
-def deadlines(found: Deadlines, problem: Description) -> Iterator[Block]:
+def deadlines(found: Deadlines, problem: Description) -> Iterator[Element]:
     requirements = {chance.requirement: chance for chance in found.chances}
     cells = {
         (c.algorithm, c.requirement): with_interval(c.probability, ".1%") if c.probability else "past the data"
@@ -134,7 +134,7 @@ def deadlines(found: Deadlines, problem: Description) -> Iterator[Block]:
         )
 
 
-def details(found: Comparison, problem: Description) -> Iterator[Block]:
+def details(found: Comparison, problem: Description) -> Iterator[Element]:
     yield from _means(found)
     yield from _wins(found)
     if problem.target_known:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
 _STYLES = {
@@ -52,21 +52,21 @@ def _table(table: Table, width: int) -> RichTable:
     return rich
 
 
-def show(blocks: Iterable[Block], file: IO[str] | None = None, width: int | None = None) -> None:
+def show(elements: Iterable[Element], file: IO[str] | None = None, width: int | None = None) -> None:
     console = plain_console(file=file, width=width, force_jupyter=False, force_terminal=False if file else None)
-    for block in blocks:
-        if isinstance(block, Paragraph):
-            if block.role not in ("answer", "note"):
+    for element in elements:
+        if isinstance(element, Paragraph):
+            if element.role not in ("answer", "note"):
                 console.print()
-            console.print(Text(printable(block.text), _STYLES[block.role]))
+            console.print(Text(printable(element.text), _STYLES[element.role]))
         else:
-            console.print(Text(f"\n{printable(block.title)}", "bold"))
-            console.print(_table(block, console.width))
+            console.print(Text(f"\n{printable(element.title)}", "bold"))
+            console.print(_table(element, console.width))
 
 
-def as_text(blocks: Iterable[Block]) -> str:
+def as_text(elements: Iterable[Element]) -> str:
     page = io.StringIO()
-    show(blocks, page, width=80)
+    show(elements, page, width=80)
     return "\n".join(line.rstrip() for line in page.getvalue().strip("\n").splitlines())
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from gpu_walsh.analysis.analysis import Analysis
+from gpu_walsh.data import Dataset
 from gpu_walsh.reports import console, layout, summary
-from gpu_walsh.reports.blocks import Block, Paragraph
 from gpu_walsh.reports.brief import brief
+from gpu_walsh.reports.elements import Element, Paragraph
 from gpu_walsh.reports.methods import methods
-from gpu_walsh.study import Study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,15 +31,15 @@ class Contents:
         return summary.summary(self.analysis, self.experiment)
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        return list(layout.blocks(self.analysis, self.read))
+    def elements(self) -> list[Element]:
+        return list(layout.elements(self.analysis, self.read))
 
     @property
-    def studies(self) -> list[Study]:
-        return [findings.study for findings in self.analysis.problems]
+    def datasets(self) -> list[Dataset]:
+        return [findings.dataset for findings in self.analysis.problems]
 
     @cached_property
-    def brief(self) -> list[Block]:
+    def brief(self) -> list[Element]:
         """What the console shows."""
         return brief(self.analysis, self.read)
 
@@ -51,4 +51,4 @@ class Contents:
     @cached_property
     def text(self) -> str:
         """The full report."""
-        return console.as_text([*self.blocks, Paragraph("Methods", "heading"), Paragraph(self.methods)])
+        return console.as_text([*self.elements, Paragraph("Methods", "heading"), Paragraph(self.methods)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.method import Method, Parameters
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import NOTHING, listing, percent, plural, value_text
 
 _DIRECTIONS = {"maximize": "maximised", "minimize": "minimised", None: "direction not given"}
@@ -29,7 +29,7 @@ def scope(problem: Description, noun: str = "instance") -> str:
     return plural(problem.instances, noun)
 
 
-def scant_evidence(problem: Description) -> Iterator[Block]:
+def scant_evidence(problem: Description) -> Iterator[Element]:
     if problem.unseen_failures:
         yield Paragraph(
             f"With so few {'runs' if problem.these_instances else 'instances'}, a failure on up to "
@@ -39,7 +39,7 @@ def scant_evidence(problem: Description) -> Iterator[Block]:
         )
 
 
-def description(title: str, problem: Description) -> Iterator[Block]:
+def description(title: str, problem: Description) -> Iterator[Element]:
     size = f" of {_span(problem.bits)} bits" if problem.bits else ""
     if problem.bits and problem.bits[0] < problem.bits[1]:
         size += " (pooled)"
@@ -68,7 +68,7 @@ def description(title: str, problem: Description) -> Iterator[Block]:
         )
 
 
-def parameters(methods: Sequence[Method | None]) -> Iterator[Block]:
+def parameters(methods: Sequence[Method | None]) -> Iterator[Element]:
     """Where experiments differ in a parameter, its values are listed in their order."""
     values: dict[str, dict[str, list[str]]] = {}
     searched = {label for method in methods if method for label in method.searched}
@@ -102,7 +102,7 @@ def inventory(problem: Description) -> Table:
     return Table("Runs", ["Algorithm", "Instances", "Runs", missed, "Converged", "Cut off at"], rows)
 
 
-def what_was_read(analysis: Analysis) -> Iterator[Block]:
+def what_was_read(analysis: Analysis) -> Iterator[Element]:
     entries = [entry for findings in analysis.problems for entry in findings.description.algorithms]
     algorithms, problems = sorted({entry.algorithm for entry in entries}), len(analysis.problems)
     apart = (
@@ -115,7 +115,7 @@ def what_was_read(analysis: Analysis) -> Iterator[Block]:
     yield from (Paragraph(note, "note") for note in analysis.notes)
 
 
-def left_out(analysis: Analysis) -> Iterator[Block]:
+def left_out(analysis: Analysis) -> Iterator[Element]:
     if analysis.left_out:
         yield Paragraph("Left out:", "warning")
         yield from (Paragraph(cause, "answer") for cause in analysis.left_out[:_MOST_LEFT_OUT])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpu_walsh.formats.atomic import writing
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
 _LONGEST_NAME = 30
@@ -62,18 +62,18 @@ def _table(table: Table, problem: str, note: str, label: str) -> list[str]:
     ]
 
 
-def write_latex(folder: Path, blocks: Sequence[Block], methods: str) -> None:
+def write_latex(folder: Path, elements: Sequence[Element], methods: str) -> None:
     lines, problem, used = [r"% Needs \usepackage{booktabs}."], "", Counter[str]()
-    for block, after in zip(blocks, [*blocks[1:], None], strict=True):
-        if isinstance(block, Table):
+    for element, after in zip(elements, [*elements[1:], None], strict=True):
+        if isinstance(element, Table):
             note = after.text if isinstance(after, Paragraph) and after.role == "note" else ""
-            label = "-".join(re.findall(r"[a-z]+", block.title.lower())[:3]) or "table"
+            label = "-".join(re.findall(r"[a-z]+", element.title.lower())[:3]) or "table"
             used[label] += 1
-            lines += _table(block, problem, note, label if used[label] == 1 else f"{label}-{used[label]}")
+            lines += _table(element, problem, note, label if used[label] == 1 else f"{label}-{used[label]}")
             if used.total() % _FLOATS_A_PAGE == 0:
                 lines.append(r"\clearpage")
-        elif block.role == "heading":
-            problem = f"{block.text}. "
+        elif element.role == "heading":
+            problem = f"{element.text}. "
     for name, text in (("tables.tex", "\n".join(lines)), ("methods.tex", escape(methods))):
         with writing(folder / name) as file:
             file.write(text + "\n")

@@ -1,13 +1,13 @@
-"""The order of a whole report's blocks."""
+"""The order of a whole report's elements."""
 
 from collections.abc import Iterator
 
 from gpu_walsh.analysis.analysis import Analysis, Findings
 from gpu_walsh.reports import answers, characterization, comparison, description, sequential, studies, sweep, values
-from gpu_walsh.reports.blocks import Block, Paragraph
+from gpu_walsh.reports.elements import Element, Paragraph
 
 
-def verdicts(findings: Findings) -> Iterator[Block]:
+def verdicts(findings: Findings) -> Iterator[Element]:
     problem = findings.description
     if findings.settled:
         yield from sequential.verdict(findings)
@@ -23,12 +23,12 @@ def verdicts(findings: Findings) -> Iterator[Block]:
         yield from answers.disagreements(findings.comparison)
 
 
-def described(findings: Findings) -> Iterator[Block]:
-    yield from description.description(findings.study.title, findings.description)
+def described(findings: Findings) -> Iterator[Element]:
+    yield from description.description(findings.dataset.title, findings.description)
     yield from description.parameters([findings.method])
 
 
-def main_tables(findings: Findings) -> Iterator[Block]:
+def main_tables(findings: Findings) -> Iterator[Element]:
     """Those behind the verdict."""
     if findings.settled:
         yield from sequential.table(findings.settled)
@@ -46,7 +46,7 @@ def _has_efforts(findings: Findings) -> bool:
     return findings.description.target_known or len(findings.description.algorithms) > 1
 
 
-def _problem(findings: Findings, read: bool) -> Iterator[Block]:
+def _problem(findings: Findings, read: bool) -> Iterator[Element]:
     problem, about = findings.description, list(described(findings))
     if read or findings.settled or any(entry.converged for entry in problem.algorithms):
         about.append(description.inventory(problem))
@@ -59,7 +59,7 @@ def _problem(findings: Findings, read: bool) -> Iterator[Block]:
         yield from comparison.details(findings.comparison, problem)
 
 
-def opening(analysis: Analysis, read: bool) -> Iterator[Block]:
+def opening(analysis: Analysis, read: bool) -> Iterator[Element]:
     """All that comes before the single problems. A report on an input opens with what was read."""
     if analysis.sweep and not analysis.problems:
         yield from sweep.report(analysis.sweep)
@@ -70,9 +70,9 @@ def opening(analysis: Analysis, read: bool) -> Iterator[Block]:
     yield from description.left_out(analysis)
 
 
-def blocks(analysis: Analysis, read: bool) -> Iterator[Block]:
+def elements(analysis: Analysis, read: bool) -> Iterator[Element]:
     yield from opening(analysis, read)
     for findings in analysis.problems:
         if len(analysis.problems) > 1 or analysis.tuning:
-            yield Paragraph(findings.study.title, "heading")
+            yield Paragraph(findings.dataset.title, "heading")
         yield from _problem(findings, read)

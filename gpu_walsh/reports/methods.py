@@ -17,14 +17,14 @@ def _runs(analysis: Analysis, seed: int | None) -> Iterator[str]:
     methods = [each.method for each in problems if each.method]
     instances = _span([each.description.instances for each in problems], "instance")
     runs = _span([entry.runs for each in problems for entry in each.description.algorithms], "run")
-    titles = "; ".join(each.study.title for each in problems)
+    titles = "; ".join(each.dataset.title for each in problems)
     yield (
         f"The problem was {titles}, with {instances}."
         if len(problems) == 1
         else f"The problems were {titles}, each with {instances}."
     )
     if not methods:
-        names = sorted({label for each in problems for label in each.study.labels})
+        names = sorted({label for each in problems for label in each.dataset.labels})
         yield f"The recorded runs were of {', '.join(names)}, with {runs} of each on a problem."
         return
     settings = dict.fromkeys(setting(own, method) for method in methods for own in method.algorithms)

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 from jinja2 import Environment, Template
 
-from gpu_walsh.reports.blocks import Block, Paragraph, Picture, Table
 from gpu_walsh.reports.contents import Contents
+from gpu_walsh.reports.elements import Element, Paragraph, Picture, Table
 from gpu_walsh.reports.words import printable
 
 
@@ -16,22 +16,22 @@ from gpu_walsh.reports.words import printable
 def _template() -> Template:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"printable": printable, "base64": lambda content: b64encode(content).decode()}
-    environment.tests["table"] = lambda block: isinstance(block, Table)
+    environment.tests["table"] = lambda element: isinstance(element, Table)
     return environment.from_string(files("gpu_walsh.reports").joinpath("page.html").read_text(encoding="utf-8"))
 
 
 def page(report: Contents, pictures: Sequence[Picture], whole: bool = True) -> str:
     """The figures follow the verdict. Without `whole` it is a fragment, for a notebook."""
-    sections: list[tuple[str, list[Block]]] = [("", [])]
-    for block in report.blocks:
-        if isinstance(block, Paragraph) and block.role == "heading":
-            sections.append((block.text, []))
+    sections: list[tuple[str, list[Element]]] = [("", [])]
+    for element in report.elements:
+        if isinstance(element, Paragraph) and element.role == "heading":
+            sections.append((element.text, []))
         else:
-            sections[-1][1].append(block)
+            sections[-1][1].append(element)
     (_, opening), *problems = sections
-    verdict = next((place for place, block in enumerate(opening) if getattr(block, "role", "") == "verdict"), 0)
+    verdict = next((place for place, element in enumerate(opening) if getattr(element, "role", "") == "verdict"), 0)
     end = next((place for place in range(verdict, len(opening)) if isinstance(opening[place], Table)), len(opening))
-    titles = [each.study.title for each in report.analysis.problems]
+    titles = [each.dataset.title for each in report.analysis.problems]
     return _template().render(
         whole=whole,
         title=f"{report.experiment}: {titles[0] if len(titles) == 1 else f'{len(titles)} problems'}"

@@ -49,14 +49,14 @@ def _write_config(folder: Path, race: Race) -> None:
 
 
 def _write(folder: Path, report: Contents, outputs: Outputs) -> None:
-    studies, exports = report.studies, outputs.exports
+    datasets, exports = report.datasets, outputs.exports
     write_json(folder / "summary.json", report.summary)
     with writing(folder / "report.txt") as file:
         file.write(report.text + "\n")
     if report.analysis.sweep:
         write_sweep_table(folder / "sweep.csv", report.analysis.sweep)
     if "latex" in exports:
-        write_latex(folder, report.blocks, report.methods)
+        write_latex(folder, report.elements, report.methods)
     if report.analysis.tuning:
         _write_config(folder, report.analysis.tuning.race)
     if "terms" in exports and report.write_terms:
@@ -72,12 +72,12 @@ def _write(folder: Path, report: Contents, outputs: Outputs) -> None:
                 file.write(content)
     with writing(folder / "report.html") as file:
         file.write(page(report, pictures))
-    if not studies:
+    if not datasets:
         return
     if "csv" in exports:
-        write_run_table(folder / "runs.csv", studies)
-    if "ioh" in exports and studies[0].traces:
-        write_ioh(folder / "ioh", studies)
+        write_run_table(folder / "runs.csv", datasets)
+    if "ioh" in exports and datasets[0].traces:
+        write_ioh(folder / "ioh", datasets)
     elif "ioh" in exports:
         warnings.warn("Skipped export=ioh: a table has no values along the way.", Notice, stacklevel=1)
 

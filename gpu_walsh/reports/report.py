@@ -27,21 +27,21 @@ class Report(Contents):
     @property
     def runs(self) -> dict[str, np.ndarray]:
         """The columns of runs.csv, as pandas.DataFrame takes them."""
-        return run_columns(self.studies)
+        return run_columns(self.datasets)
 
     def best_string(self, algorithm: str | None = None, instance: int = 0, problem: str | None = None) -> np.ndarray:
         """As words, the best string that this algorithm, or any, found on an instance. See Pool.assignment."""
-        studies = {study.title: study for study in self.studies}
-        if problem not in studies and (problem is not None or len(studies) != 1):
-            raise InputError(f"Say which problem is meant. {suggestion(str(problem), studies)}")
-        study = studies[problem] if problem else self.studies[0]
-        if algorithm is not None and algorithm not in study.labels:
-            raise InputError(f"There is no algorithm {algorithm} here. {suggestion(algorithm, study.labels)}")
+        datasets = {dataset.title: dataset for dataset in self.datasets}
+        if problem not in datasets and (problem is not None or len(datasets) != 1):
+            raise InputError(f"Say which problem is meant. {suggestion(str(problem), datasets)}")
+        dataset = datasets[problem] if problem else self.datasets[0]
+        if algorithm is not None and algorithm not in dataset.labels:
+            raise InputError(f"There is no algorithm {algorithm} here. {suggestion(algorithm, dataset.labels)}")
         found = [
-            (study.sign * runs.best[run], runs.genome[run])
-            for label, runs in study.traces.items()
+            (dataset.sign * runs.best[run], runs.genome[run])
+            for label, runs in dataset.traces.items()
             if algorithm in (None, label) and runs.genome.shape[1]
-            for run in np.flatnonzero(study.instances.number[runs.instance] == instance)
+            for run in np.flatnonzero(dataset.instances.number[runs.instance] == instance)
         ]
         if not found:
             raise InputError(f"This report holds no string for instance {instance}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gpu_walsh.analysis.analysis import Findings
 from gpu_walsh.analysis.sequential import Settled
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import listing, percent, plural, with_interval
 
 
@@ -14,8 +14,8 @@ def _outcome(pair: Settled) -> str:
     return "open at the cap" if pair.is_open else f"within 50% ±{percent(pair.margin)}"
 
 
-def verdict(findings: Findings) -> Iterator[Block]:
-    pairs, labels, unit = findings.settled, findings.study.labels, findings.settled[0].unit
+def verdict(findings: Findings) -> Iterator[Element]:
+    pairs, labels, unit = findings.settled, findings.dataset.labels, findings.settled[0].unit
     leader = max(
         labels,
         key=lambda name: sum(
@@ -36,13 +36,13 @@ def verdict(findings: Findings) -> Iterator[Block]:
     if findings.comparison and not findings.description.target_known:
         goal = "reaching the better value first"
     budget = f" within {plural(findings.method.budget, 'evaluation')}" if findings.method else ""
-    where = f"On {findings.study.title}, by {goal}{budget}"
+    where = f"On {findings.dataset.title}, by {goal}{budget}"
     yield Paragraph(f"{where}, {leader} {'; it '.join(claims)}.", "verdict")
     ending = "reached its cap at" if any(pair.is_open for pair in pairs) else "settled every pair within"
     yield Paragraph(f"The study {ending} {plural(max(pair.figures.units for pair in pairs), unit)}.", "answer")
 
 
-def table(pairs: list[Settled]) -> Iterator[Block]:
+def table(pairs: list[Settled]) -> Iterator[Element]:
     rows = [
         [pair.a, pair.b, _outcome(pair), f"{pair.figures.units:,}", with_interval(pair.figures.rate, ".0%")]
         for pair in pairs

@@ -9,7 +9,7 @@ from gpu_walsh.analysis.suite import Suite
 from gpu_walsh.analysis.tuning import DEFAULT, TUNED, Race, Tuning
 from gpu_walsh.analysis.verdicts import Standing
 from gpu_walsh.reports import answers, description
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import NOTHING, listing, p_clause, p_text, plural, short, value_text, with_interval
 
 _COLUMNS = 6  # Algorithms in one table.
@@ -18,7 +18,7 @@ _BY_RANK = answers.Wording(
 )
 
 
-def _suite(suite: Suite, problems: list[Findings]) -> Iterator[Block]:
+def _suite(suite: Suite, problems: list[Findings]) -> Iterator[Element]:
     best, count, standing = suite.ranking[0], len(suite.problems), suite.standing
     where = f"Over {count} problems" if suite.over_problems else f"On these {count} problems alone"
     if standing:
@@ -26,7 +26,7 @@ def _suite(suite: Suite, problems: list[Findings]) -> Iterator[Block]:
     else:
         yield Paragraph(f"{where}, {best.algorithm} has an AOCC of {with_interval(best.aocc, '.3f')}.", "verdict")
     names = [each.algorithm for each in suite.ranking]
-    if absent := sorted({label for each in problems for label in each.study.labels} - set(names)):
+    if absent := sorted({label for each in problems for label in each.dataset.labels} - set(names)):
         yield Paragraph(f"Not ranked, for lack of runs on some problems: {listing(absent)}.", "warning")
     against = {duel.seen_from(best.algorithm).b: duel for duel in suite.duels if best.algorithm in duel.pair}
     rows = [
@@ -63,7 +63,7 @@ def _growth(own: Scaling) -> str:
     return f"{roughly}n^{with_interval(own.exponent, '.2f')} for {own.algorithm}"
 
 
-def _scaling(scaling: list[Scaling], largest: Findings) -> Iterator[Block]:
+def _scaling(scaling: list[Scaling], largest: Findings) -> Iterator[Element]:
     sizes = [point.bits for point in scaling[0].sizes]
     fitted = [each for each in scaling if each.exponent]
     growths = [_growth(each) for each in fitted]
@@ -95,7 +95,7 @@ def tuned_name(race: Race) -> str:
     return re.sub(r"\W", "_", race.algorithm, flags=re.ASCII)[:80] + "_tuned"
 
 
-def _tuning(tuning: Tuning, held_out: Findings) -> Iterator[Block]:
+def _tuning(tuning: Tuning, held_out: Findings) -> Iterator[Element]:
     race, duel, problem = tuning.race, tuning.duel, held_out.description
     setting = " ".join(f"{key}={value_text(value)}" for key, value in race.parameters.items())
     unseen = (
@@ -129,7 +129,7 @@ def _tuning(tuning: Tuning, held_out: Findings) -> Iterator[Block]:
     yield from description.parameters([held_out.method])
 
 
-def report(analysis: Analysis) -> Iterator[Block]:
+def report(analysis: Analysis) -> Iterator[Element]:
     if analysis.tuning:
         yield from _tuning(analysis.tuning, analysis.problems[0])
     elif analysis.suite or analysis.scaling:

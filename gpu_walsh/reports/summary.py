@@ -11,11 +11,11 @@ from typing import get_args, get_type_hints
 from gpu_walsh.analysis.analysis import Analysis, Findings
 from gpu_walsh.analysis.fields import INLINE, INTERNAL
 from gpu_walsh.analysis.sweep import JobResult, Sweep
+from gpu_walsh.data.arena import Json
 from gpu_walsh.formats.atomic import writing
 from gpu_walsh.formats.cells import as_text
 from gpu_walsh.stats import Estimate
 from gpu_walsh.store.manifest import FORMAT
-from gpu_walsh.study.arena import Json
 
 
 @cache
@@ -93,7 +93,7 @@ def summary(analysis: Analysis, experiment: str) -> dict[str, Json]:
     lists: dict[str, list[Json]] = {"problems": [], "skipped": []}
     for findings in analysis.problems:
         for name, results in _lists(findings):
-            lists.setdefault(name, []).extend({"problem": findings.study.title, **entry(each)} for each in results)
+            lists.setdefault(name, []).extend({"problem": findings.dataset.title, **entry(each)} for each in results)
     if suite := analysis.suite:
         lists["ranking"] = [entry(each) | {"ecdf_evaluations": _plain(suite.evaluations)} for each in suite.ranking]
         lists["ranking_pairs"] = [entry(each) for each in suite.duels]

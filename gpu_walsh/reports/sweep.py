@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from gpu_walsh.analysis.regret import Basis
 from gpu_walsh.analysis.sweep import ByRegret, Ranking, Setting, Sweep, Verdict
 from gpu_walsh.reports.answers import RELIABLE, answer
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
 from gpu_walsh.reports.description import parameters, scant_evidence, scope
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.values import SCALES
 from gpu_walsh.reports.words import capitalised, listing, percent, plural, with_interval, with_margin
 
@@ -33,7 +33,7 @@ def _standing(verdicts: dict[str, Verdict | None]) -> str:
     return f"{best[0]} is usually ahead of the others" if usually else f"{best[0]} is best"
 
 
-def _verdict(ranking: Ranking) -> Iterator[Block]:
+def _verdict(ranking: Ranking) -> Iterator[Element]:
     problem, settings = ranking.description, ranking.settings
     overall = _standing({each.name: each.place.verdict for each in settings})
     where = f"on {scope(problem)}, by {_MEASURES[ranking.basis]}"
@@ -62,7 +62,7 @@ def _row(setting: Setting) -> list[str]:
     return [*cells, rate, with_interval(own.success_rate, ".0%"), with_interval(own.ert)]
 
 
-def report(sweep: Sweep) -> Iterator[Block]:
+def report(sweep: Sweep) -> Iterator[Element]:
     for ranking in sweep.rankings:
         yield from _verdict(ranking)
     for basis in dict.fromkeys(ranking.basis for ranking in sweep.rankings):

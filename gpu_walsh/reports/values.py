@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.regret import CONTROL, Basis, Checkpoint, Regret
 from gpu_walsh.analysis.verdicts import Duel, Standing
-from gpu_walsh.reports.blocks import Block, Paragraph, Table
 from gpu_walsh.reports.description import scope
+from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import in_own_units, listing, p_clause, p_text, plural, short, verb, with_margin
 
 _FOUR_PLACES = 100  # Instances. With fewer, a fourth decimal place is noise.
@@ -95,7 +95,7 @@ def against_control(checkpoint: Checkpoint) -> str:
     return "; ".join(parts) + "."
 
 
-def table(checkpoint: Checkpoint, own_units: bool = True) -> Iterator[Block]:
+def table(checkpoint: Checkpoint, own_units: bool = True) -> Iterator[Element]:
     names, basis = [row.algorithm for row in checkpoint.ranked], checkpoint.rows[0].basis
     rivals = names[:1] if len(names) > 1 else []
     if CONTROL in names[1:] and not own_units:

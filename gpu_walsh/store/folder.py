@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from gpu_walsh.data import Instances, Runs
+from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.store.key import Identity, changed_parameters, differing_keys, with_moving_code
 from gpu_walsh.store.manifest import (
     FORMAT,
@@ -20,8 +22,6 @@ from gpu_walsh.store.manifest import (
 )
 from gpu_walsh.store.memory import Applicant, Earlier, Store
 from gpu_walsh.store.records import Records
-from gpu_walsh.study import Instances, Runs
-from gpu_walsh.study.snapshot import Snapshot
 
 
 class FolderStore(Store):

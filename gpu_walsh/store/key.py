@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, cast
 
-from gpu_walsh.study.arena import Json
+from gpu_walsh.data.arena import Json
 
 Identity: TypeAlias = dict[str, Json]
 Code: TypeAlias = dict[str, str | None]
@@ -46,7 +46,8 @@ def code_in(identity: Identity) -> Code:
 
 def changed_code(stored: Identity, present: Identity) -> list[str]:
     old, new = code_in(stored), code_in(present)
-    return [name for name in sorted(old | new) if old.get(name, "") not in (None, new.get(name))]
+    names = [name for name in sorted(old | new) if name in old or "[" not in name]  # A new item shows in its holder.
+    return [name for name in names if old.get(name, "") not in (None, new.get(name))]
 
 
 def changed_parameters(stored: Identity, present: Identity, prefix: str) -> list[str]:
@@ -80,7 +81,11 @@ def comparable(identities: Sequence[Identity]) -> list[Identity]:
     for identity in identities:
         plain = {key: value for key, value in identity.items() if key != CODE and f"self.{key}" not in moving}
         shown = {f"self.{key}" for key in plain}
-        code = {name: digest for name, digest in code_in(identity).items() if name not in moving | shown}
+        code = {
+            name: digest
+            for name, digest in code_in(identity).items()
+            if name not in moving and name.partition("[")[0] not in shown
+        }
         digest = hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
         found.append(plain | {"source": digest} if code else plain)
     return found

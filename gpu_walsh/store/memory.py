@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from gpu_walsh.data import Instances, Runs
+from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.store.key import Code, Identity, Key
-from gpu_walsh.study import Instances, Runs
-from gpu_walsh.study.snapshot import Snapshot
 
 
 class Applicant(Protocol):

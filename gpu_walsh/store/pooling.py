@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gpu_walsh.data import Dataset, Instances, Runs
+from gpu_walsh.data.arena import Arena, Entrant, Entry, Json
 from gpu_walsh.store.key import Identity, differing_keys
 from gpu_walsh.store.stored import Stored
-from gpu_walsh.study import Instances, Runs, Study
-from gpu_walsh.study.arena import Arena, Entrant, Entry, Json
 
 _DIGESTS = ("contents", "source", "imports")
 
@@ -75,7 +75,7 @@ def _arena(group: str, experiments: Sequence[Stored], swept: Mapping[Stored, dic
             shifted[stored, label] = own
             parts[settings[stored, label][0]].append(own)
     joined = {name: Runs.concatenate(own).without_duplicates() for name, own in parts.items()}
-    study = Study.of_runs(manifest.origin.problem, Instances.union(described), joined, manifest.key.target)
+    dataset = Dataset.of_runs(manifest.origin.problem, Instances.union(described), joined, manifest.key.target)
 
     entrants: dict[str, Entrant] = {}
     entries = []
@@ -87,7 +87,7 @@ def _arena(group: str, experiments: Sequence[Stored], swept: Mapping[Stored, dic
             scored = joined[name].places[joined[name].repeat >= 0]
             rows = np.searchsorted(scored, own.places[own.repeat >= 0])
             entries.append(Entry(stored.folder.name, swept[stored], name, rows))
-    return Arena(group, study, manifest.key.budget, manifest.key.experiment == "characterize", entrants, entries)
+    return Arena(group, dataset, manifest.key.budget, manifest.key.experiment == "characterize", entrants, entries)
 
 
 def _shared(stored: Stored, sizes_apart: bool) -> Identity:

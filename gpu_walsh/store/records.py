@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from gpu_walsh.data import Instances, Runs, Source
+from gpu_walsh.data.runs import ARRAYS, place_of
+from gpu_walsh.data.snapshot import PER_RUN, Snapshot
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.atomic import UNFINISHED, writing
 from gpu_walsh.problems import Trap
 from gpu_walsh.problems.arrays import STATED_TOLERANCE
 from gpu_walsh.store.manifest import Manifest
-from gpu_walsh.study import Instances, Runs, Source
-from gpu_walsh.study.runs import ARRAYS, place_of
-from gpu_walsh.study.snapshot import PER_RUN, Snapshot
 
 _SNAPSHOT = (*PER_RUN, "log")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from gpu_walsh.data import Instances, Runs
 from gpu_walsh.errors import InputError
 from gpu_walsh.store.key import Identity, comparable, differing_keys
 from gpu_walsh.store.manifest import Manifest
 from gpu_walsh.store.records import Records
-from gpu_walsh.study import Instances, Runs
 
 
 def _unfinished(folder: Path) -> InputError:

@@ -12,7 +12,7 @@ import numpy as np
 from gpu_walsh.tracing.nodes import (
     CTYPES,
     Along,
-    Block,
+    Buffer,
     Formula,
     Given,
     Joined,
@@ -51,6 +51,11 @@ class _Scope:
 def _broadcast(index: Index, operand: Node) -> Index:
     own = index[len(index) - len(operand.shape) :]
     return tuple(_ZERO if size == 1 else each for size, each in zip(operand.shape, own, strict=True))
+
+
+def _every(length: str) -> str:
+    """The head of a loop that each lane goes through."""
+    return f"for (int {{i}} = 0; {{i}} < {length}; {{i}}++)"
 
 
 def _as_bits(value: object, dtype: np.dtype) -> int:
@@ -142,7 +147,7 @@ class Kernel:
 
     def _expression(self, node: Node, index: Index) -> Value:
         match node:
-            case Block() | Given():
+            case Buffer() | Given():
                 return Value(self._element(node, index), max((each.depth for each in index), default=0))
             case Number():
                 return Value(self._number(node))
@@ -192,41 +197,54 @@ class Kernel:
                 yield (_ZERO, *rest), anywhere
         else:
             size, share = self._size(target, axis), not shared and target.shape[axis] > _WRITTEN_SIZES
-            head = f"EACH({{i}}, {size})" if share else f"for (int {{i}} = 0; {{i}} < {size}; {{i}}++)"
+            head = f"EACH({{i}}, {size})" if share else _every(size)
             with self._nested(head) as own, self._loops(target, axis + 1, shared or share) as (rest, anywhere):
                 yield (own, *rest), anywhere
 
+    def _term(self, node: Reduction, index: Index, at: Value) -> str:
+        return self.value(node.source, (*index[: node.axis], at, *index[node.axis :])).code
+
+    def _length(self, node: Reduction) -> str:
+        return self._integer(node.source.shape[node.axis], _WRITTEN_SIZES)
+
+    def _pairwise_sum(self, node: Reduction, index: Index) -> str:
+        """Floats along the last axis, added in the order in which NumPy adds them."""
+        total = f"total{next(self._numbers)}"
+        depth = 12 if node.source.shape[node.axis] <= _SHORT_SUM else 25
+        with self._nested(f"double {total} = pairwise_sum<{depth}>({self._length(node)}, [&](int {{i}})", ");") as at:
+            self._scopes[-1].lines.append(f"return {self._term(node, index, at)};")
+        return f"0.0 + {total}"
+
+    def _folded(self, node: Reduction, index: Index, kind: str, together: bool) -> str:
+        """A sum, minimum or maximum, term by term. Lanes that are after one integer share the terms."""
+        total, ctype, length = f"total{next(self._numbers)}", CTYPES[node.source.dtype], self._length(node)
+        floats, lines = node.source.dtype.kind == "f", self._scopes[-1].lines
+        shared = together and not floats and length not in ("1", "2")
+        start = "0" if kind == "sum" else self._term(node, index, _ZERO)
+        lines.append(f"{'u64' if kind == 'sum' and not floats else ctype} {total} = {start};")
+        with self._nested(f"EACH({{i}}, {length})" if shared else _every(length)) as at:
+            term = f"({ctype}){self._term(node, index, at)}"
+            self._scopes[-1].lines.append(f"{total} = {_COMBINE[kind].format(total, term)};")
+        if shared:
+            lines.append(f"{total} = {kind}_lanes(+{total});")
+        return total
+
+    def _first_place(self, node: Reduction, index: Index, extreme: str) -> str:
+        """Where the extreme value, or a NaN, first comes."""
+        self._scopes[-1].lines.append(f"int {extreme}_at = 0;")
+        with self._nested(_every(self._length(node))) as at:
+            own = self._term(node, index, at)
+            found = f"{own} == {extreme} || {own} != {own}"
+            self._scopes[-1].lines.append(f"if ({found}) {{ {extreme}_at = {at.code}; break; }}")
+        return f"{extreme}_at"
+
     def _reduced(self, node: Reduction, index: Index, together: bool) -> str:
         """`together` is for the case that all lanes are after one result."""
-        total, ctype = f"total{next(self._numbers)}", CTYPES[node.source.dtype]
-        length, lines = self._integer(node.source.shape[node.axis], _WRITTEN_SIZES), self._scopes[-1].lines
-
-        def term(at: Value) -> str:
-            return self.value(node.source, (*index[: node.axis], at, *index[node.axis :])).code
-
-        floats = node.source.dtype.kind == "f"
-        if floats and node.kind == "sum" and set(node.source.shape[node.axis + 1 :]) <= {1}:
-            depth = 12 if node.source.shape[node.axis] <= _SHORT_SUM else 25
-            with self._nested(f"double {total} = pairwise_sum<{depth}>({length}, [&](int {{i}})", ");") as at:
-                self._scopes[-1].lines.append(f"return {term(at)};")
-            return f"0.0 + {total}"
-        kind, split = node.kind.removeprefix("arg"), together and not floats and length not in ("1", "2")
-        start = "0" if kind == "sum" else term(_ZERO)
-        lines.append(f"{'u64' if kind == 'sum' and not floats else ctype} {total} = {start};")
-        every = f"for (int {{i}} = 0; {{i}} < {length}; {{i}}++)"
-        with self._nested(f"EACH({{i}}, {length})" if split else every) as at:
-            self._scopes[-1].lines.append(f"{total} = {_COMBINE[kind].format(total, f'({ctype}){term(at)}')};")
-        if split:
-            lines.append(f"{total} = {kind}_lanes(+{total});")
-        if kind == node.kind:
-            return total
-        lines.append(f"int {total}_at = 0;")
-        with self._nested(every) as at:
-            own = term(at)
-            self._scopes[-1].lines.append(
-                f"if ({own} == {total} || {own} != {own}) {{ {total}_at = {at.code}; break; }}"
-            )
-        return f"{total}_at"
+        if node.kind.startswith("arg"):
+            return self._first_place(node, index, self._folded(node, index, node.kind.removeprefix("arg"), together))
+        if node.kind == "sum" and node.source.dtype.kind == "f" and set(node.source.shape[node.axis + 1 :]) <= {1}:
+            return self._pairwise_sum(node, index)
+        return self._folded(node, index, node.kind, together)
 
     def assign(self, target: Node, node: Node) -> None:
         self._written.add(target)

@@ -4,6 +4,8 @@ The first two are array expressions, recorded like any other, and within 2 ulp. 
 """
 
 import math
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -64,6 +66,22 @@ def _power_on_host(base: Any, exponent: Any) -> np.ndarray:
     return found.astype(kind, copy=False)
 
 
+def _as_a_ufunc(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives it NumPy's `out` and `where`."""
+
+    @wraps(method)
+    def call(xp: "Functions", *given: Any, out: Any = None, where: Any = True) -> Any:
+        found = method(xp, *given)
+        if where is not True:
+            found = xp.where(where, found, 0 if out is None else out)
+        if out is None:
+            return found
+        out[...] = found
+        return out
+
+    return call
+
+
 class Functions:
     """An array namespace, with these three in place of its own."""
 
@@ -86,6 +104,7 @@ class Functions:
             floats.degree = 0
         return floats
 
+    @_as_a_ufunc
     def exp(self, x: Any) -> Any:
         if not getattr(x := self._listed(x), "ndim", 0):
             return np.exp(float(x))
@@ -98,6 +117,7 @@ class Functions:
         with np.errstate(over="ignore"):
             return xp.asarray(series * _power_of_two(half) * _power_of_two(twos - half), kind)
 
+    @_as_a_ufunc
     def log(self, x: Any) -> Any:
         if not getattr(x := self._listed(x), "ndim", 0):
             return np.log(float(x))
@@ -112,6 +132,7 @@ class Functions:
         found = xp.where(ordinary, twos * fixed(_LN2_HIGH) + (twos * fixed(_LN2_LOW) + series), otherwise)
         return xp.asarray(found, kind)
 
+    @_as_a_ufunc
     def power(self, base: Any, exponent: Any) -> Any:
         given = self._listed(base), self._listed(exponent)
         if Traced in map(type, given):

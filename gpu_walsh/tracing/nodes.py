@@ -45,7 +45,7 @@ class Node:
 
 
 @dataclass(frozen=True, eq=False)
-class Block(Node):
+class Buffer(Node):
     """Memory in the run's frame. It is written once in a step, unless it is a memo."""
 
     memo: bool = False
@@ -99,7 +99,7 @@ class Joined(Node):
 
 @dataclass(frozen=True, eq=False)
 class Reduction(Node):
-    """It is always written to a Block at once."""
+    """It is always written to a Buffer at once."""
 
     kind: str
     source: Node

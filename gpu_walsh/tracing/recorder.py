@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from gpu_walsh.devices.base import Device
 from gpu_walsh.devices.sources import define
 from gpu_walsh.tracing.codegen import Kernel
-from gpu_walsh.tracing.nodes import RUNS, Along, Block, Given, Node, Unfusable, View
+from gpu_walsh.tracing.nodes import RUNS, Along, Buffer, Given, Node, Unfusable, View
 from gpu_walsh.tracing.traced import Traced
 
 
 class Part(NamedTuple):
-    """Some of a block's memory, in which each run's values lie together."""
+    """Some of a buffer's memory, in which each run's values lie together."""
 
-    block: Block
+    buffer: Buffer
     offset: int
     shape: tuple[int, ...]
 
@@ -41,7 +41,7 @@ class Recorder:
         self.name, self.lanes, self._device, self.checks_units = device.name, device.lanes, device, checks_units
         self._calls: list[Call] = []
         self._kernel, self._sources = Kernel(), list[str]()
-        self._stored: dict[Node, Block] = {}
+        self._stored: dict[Node, Buffer] = {}
 
     def is_real(self, array: object) -> bool:
         return type(array) is not Traced and self._device.owns(array)
@@ -59,19 +59,19 @@ class Recorder:
         if 0 not in target.shape:
             self._kernel.assign(target, node)
 
-    def store(self, node: Node) -> Block:
-        block = Block(node.shape, node.dtype)
-        self.assign(block, node)
-        self._stored[node] = block
-        return block
+    def store(self, node: Node) -> Buffer:
+        buffer = Buffer(node.shape, node.dtype)
+        self.assign(buffer, node)
+        self._stored[node] = buffer
+        return buffer
 
-    def block_of(self, node: Node) -> Block:
-        return node if isinstance(node, Block) else self._stored.get(node) or self.store(node)
+    def buffer_of(self, node: Node) -> Buffer:
+        return node if isinstance(node, Buffer) else self._stored.get(node) or self.store(node)
 
     def _part(self, node: Node) -> Part | None:
         """Where its values lie already, if they do."""
-        if block := node if isinstance(node, Block) else self._stored.get(node):
-            return Part(block, 0, block.shape)
+        if buffer := node if isinstance(node, Buffer) else self._stored.get(node):
+            return Part(buffer, 0, buffer.shape)
         if not (isinstance(node, View) and node.per_run and (whole := self._part(node.source))):
             return None
         offset, strides = whole.offset, [0] * len(node.shape)
@@ -83,7 +83,7 @@ class Recorder:
                 strides[along.axis] = along.step * stride
         packed = _packed_strides(node.shape, node.dtype.itemsize)
         together = all(size <= 1 or strides[axis] == packed[axis] for axis, size in enumerate(node.shape) if axis)
-        return Part(whole.block, offset, node.shape) if together else None
+        return Part(whole.buffer, offset, node.shape) if together else None
 
     def _argument(self, value: Any) -> Any:
         node = value.node if type(value) is Traced else value

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from gpu_walsh.tracing import operations, units
-from gpu_walsh.tracing.nodes import RUNS, Block, Given, Node, Range, Reduction, Unfusable
+from gpu_walsh.tracing.nodes import RUNS, Buffer, Given, Node, Range, Reduction, Unfusable
 
 _MOST_CAST_IN_A_SUM = 8192  # NumPy's buffer. Past it, a sum that converts its terms has another order.
 _DEEPEST = 100  # A longer chain of expressions is cut, since the code is written by recursion.
@@ -21,7 +21,7 @@ class Tape(Protocol):
     demand: Callable[[Traced, Exception], None] | None
     """Makes it an error if not all of these flags hold. None for an algorithm that is trusted."""
 
-    def store(self, node: Node) -> Block:
+    def store(self, node: Node) -> Buffer:
         """Work it out now."""
 
     def is_real(self, array: object) -> bool: ...
@@ -168,6 +168,8 @@ class Traced(NDArrayOperatorsMixin):
 
 
 def derived(tape: Tape, node: Node, degree: float, sources: Sequence[Any]) -> Traced:
+    if "raise" in np.geterr().values():
+        raise Unfusable("NumPy is set to raise floating-point errors, which a kernel cannot")
     depth = 1 + max((each.depth for each in sources if type(each) is Traced), default=0)
     if depth > _DEEPEST and node.per_run:
         node, depth = tape.store(node), 0
@@ -220,7 +222,7 @@ class Namespace:
     ascontiguousarray = asarray
 
     def empty(self, shape: Any, dtype: Any = float) -> Traced:
-        return self._made(Block(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype)))
+        return self._made(Buffer(tuple(np.atleast_1d(shape).tolist()), np.dtype(dtype)))
 
     def full(self, shape: Any, value: Any, dtype: Any = None) -> Traced:
         return self.broadcast_to(self.asarray(value, dtype).copy(), shape).copy()

@@ -13,8 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gpu_walsh.devices import Device
-from gpu_walsh.reports.blocks import Paragraph, Table
 from gpu_walsh.reports.console import show
+from gpu_walsh.reports.elements import Paragraph, Table
 
 
 def seconds(work: Callable[[], object], repeats: int = 3, patience: float = 1.0) -> float:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from gpu_walsh import ragged
+from gpu_walsh.data import Runs
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.ioh.listings import Listing
 from gpu_walsh.formats.text import fault
-from gpu_walsh.study import Runs
 
 _HEADER = re.compile(rb'(?im)^(?:\xef\xbb\xbf)?[ \t]*(?:evaluations\b|"function evaluation").*$')
 _SUITES = {"pbo": True, "bbob": False}

@@ -1,4 +1,4 @@
-"""Studies from IOHprofiler's logs, in folders or zip files. A bad log is named, and the rest are read."""
+"""Datasets from IOHprofiler's logs, in folders or zip files. A bad log is named, and the rest are read."""
 
 import hashlib
 import posixpath
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gpu_walsh import ragged
+from gpu_walsh.data import Dataset, Instances, Runs
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.ioh.dat import Dat
 from gpu_walsh.formats.ioh.listings import Listing, read_info_log, read_json_log
@@ -19,7 +20,6 @@ from gpu_walsh.formats.ioh.writer import PILOT_SUFFIX
 from gpu_walsh.formats.reading import Reading, some_of
 from gpu_walsh.formats.text import fault, natural_order
 from gpu_walsh.problems.arrays import STATED_TOLERANCE
-from gpu_walsh.study import Instances, Runs, Study
 
 _LISTINGS = (".json", ".info", PILOT_SUFFIX)
 
@@ -160,7 +160,7 @@ def _labels(problems: dict[str, list[_Scenario]], notes: list[str]) -> dict[tupl
     return labels
 
 
-def _study(title: str, scenarios: list[_Scenario], labels: dict[tuple[str, Path], str]) -> Study:
+def _dataset(title: str, scenarios: list[_Scenario], labels: dict[tuple[str, Path], str]) -> Dataset:
     if len({each.runs.maximize for each in scenarios}) > 1:
         raise InputError(f"The logs of {title} disagree on whether it is maximised. Mend 'maximization' in them.")
     names, first = np.unique(np.concatenate([each.runs.instance for each in scenarios]), return_index=True)
@@ -187,11 +187,11 @@ def _study(title: str, scenarios: list[_Scenario], labels: dict[tuple[str, Path]
         runs = Runs.concatenate(parts)
         repeats = runs.repeat if exported else ragged.places(ragged.starts(np.bincount(runs.instance)))
         joined[pilot][label] = replace(runs, repeat=repeats)
-    return Study(title, scenarios[0].runs.maximize, Instances.named(names, **known), joined[False], joined[True])
+    return Dataset(title, scenarios[0].runs.maximize, Instances.named(names, **known), joined[False], joined[True])
 
 
 def read_ioh(paths: Sequence[Path], maximize: bool | None = None) -> Reading:
-    """A study for each function and dimension. `maximize` is for logs that give no direction."""
+    """A dataset for each function and dimension. `maximize` is for logs that give no direction."""
     found = _Collector(maximize)
     for path in paths:
         before = len(found.scenarios), len(found.left_out), len(found.notes)
@@ -201,14 +201,14 @@ def read_ioh(paths: Sequence[Path], maximize: bool | None = None) -> Reading:
                 f"{path} holds no results, no sweep and no IOHprofiler logs. For a CSV table, name the file."
             )
     problems = _problems(found.scenarios)
-    labels, studies = _labels(problems, found.notes), []
+    labels, datasets = _labels(problems, found.notes), []
     for title in sorted(problems, key=natural_order):
         with found.going_on():
             if all(each.pilot for each in problems[title]):
                 raise InputError(f"The logs of {title} hold only pilot runs.")
-            studies.append(_study(title, problems[title], labels))
-    if not studies:
+            datasets.append(_dataset(title, problems[title], labels))
+    if not datasets:
         raise InputError(found.left_out[0])
     if found.others:
         found.notes.append(f"Other files, which were not read: {some_of(sorted(found.others))}.")
-    return Reading(studies, found.notes, found.left_out)
+    return Reading(datasets, found.notes, found.left_out)

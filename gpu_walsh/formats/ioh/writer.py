@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from gpu_walsh.data import Dataset
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.formats.atomic import writing
 from gpu_walsh.genomes import unpack
-from gpu_walsh.study import Study
-from gpu_walsh.study.runs import Runs
 
 POOL_ATTRIBUTE = "gpu_walsh_problem"
-"""Logs that share this experiment attribute are one study, whatever their function ids and dimensions."""
+"""Logs that share this experiment attribute are one dataset, whatever their function ids and dimensions."""
 PILOT_SUFFIX = ".pilot"
 """Pilot runs are kept out of *.json, where other tools would count them."""
 RUN_ATTRIBUTES = ("number", "repeat", "converged", "optimum", "optimum_source", "target")
@@ -25,8 +25,8 @@ def _plain(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40]
 
 
-def _write_scenario(path: Path, study: Study, runs: Runs, bits: int) -> list[dict[str, Any]]:
-    own, entries = study.instances, []
+def _write_scenario(path: Path, dataset: Dataset, runs: Runs, bits: int) -> list[dict[str, Any]]:
+    own, entries = dataset.instances, []
     strings = unpack(runs.genome, bits) if runs.genome.size else np.zeros((len(runs), 0), np.uint8)
     evaluations, values, start = runs.evaluation.tolist(), runs.value.tolist(), runs.start.tolist()
     with writing(path) as file:
@@ -55,23 +55,23 @@ def _write_scenario(path: Path, study: Study, runs: Runs, bits: int) -> list[dic
     return entries
 
 
-def _write_runs(folder: Path, study: Study, runs: Runs, first_id: int, suffix: str) -> None:
+def _write_runs(folder: Path, dataset: Dataset, runs: Runs, first_id: int, suffix: str) -> None:
     block = runs.instance // _INSTANCES_PER_ID
     for part in np.unique(block).tolist():
-        stem, scenarios = f"f{first_id + part}_{_plain(study.title)}", []
-        lengths = study.instances.bits[runs.instance]
+        stem, scenarios = f"f{first_id + part}_{_plain(dataset.title)}", []
+        lengths = dataset.instances.bits[runs.instance]
         for bits in np.unique(lengths[block == part]).tolist():
             path = f"data_{stem}/IOHprofiler_f{first_id + part}_DIM{bits}{suffix.replace('.json', '')}.dat"
-            entries = _write_scenario(folder / path, study, runs.take((block == part) & (lengths == bits)), bits)
+            entries = _write_scenario(folder / path, dataset, runs.take((block == part) & (lengths == bits)), bits)
             scenarios.append({"dimension": bits, "path": path, "runs": entries})
         description = {
             "version": "0.3.18",
             "suite": "gpu-walsh",
             "function_id": first_id + part,
-            "function_name": _plain(study.title),
-            "maximization": study.maximize,
+            "function_name": _plain(dataset.title),
+            "maximization": dataset.maximize,
             "algorithm": {"name": runs.label, "info": ""},
-            "experiment_attributes": [{POOL_ATTRIBUTE: study.title}],
+            "experiment_attributes": [{POOL_ATTRIBUTE: dataset.title}],
             "run_attributes": RUN_ATTRIBUTES,
             "attributes": ["evaluations", "raw_y"],
             "scenarios": scenarios,
@@ -80,12 +80,12 @@ def _write_runs(folder: Path, study: Study, runs: Runs, first_id: int, suffix: s
             file.write(json.dumps(description))
 
 
-def write_ioh(folder: Path, studies: Sequence[Study]) -> None:
+def write_ioh(folder: Path, datasets: Sequence[Dataset]) -> None:
     """A subfolder for each algorithm."""
-    labels = sorted({label for study in studies for label in study.traces})
+    labels = sorted({label for dataset in datasets for label in dataset.traces})
     first_id = 1
-    for study in studies:
-        for suffix, group in ((".json", study.traces), (PILOT_SUFFIX, study.pilots)):
+    for dataset in datasets:
+        for suffix, group in ((".json", dataset.traces), (PILOT_SUFFIX, dataset.pilots)):
             for label, runs in group.items():
-                _write_runs(folder / f"{labels.index(label)}-{_plain(label)}", study, runs, first_id, suffix)
-        first_id += 1 + len(study.instances) // _INSTANCES_PER_ID
+                _write_runs(folder / f"{labels.index(label)}-{_plain(label)}", dataset, runs, first_id, suffix)
+        first_id += 1 + len(dataset.instances) // _INSTANCES_PER_ID

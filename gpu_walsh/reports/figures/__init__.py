@@ -10,7 +10,7 @@ from matplotlib import rc_context
 
 from gpu_walsh.analysis.analysis import Analysis, Findings
 from gpu_walsh.errors import Notice
-from gpu_walsh.reports.blocks import Picture
+from gpu_walsh.reports.elements import Picture
 from gpu_walsh.reports.figures import effort, studies, values
 from gpu_walsh.reports.figures.style import COLUMN, STYLE, Drawing, Looks
 
@@ -29,7 +29,9 @@ def _of_problem(findings: Findings, looks: Looks) -> Iterator[Drawing]:
 def _drawings(analysis: Analysis, read: bool) -> Iterator[Drawing]:
     problems = analysis.problems
     settings = [each for ranking in analysis.sweep.rankings for each in ranking.settings] if analysis.sweep else []
-    looks = Looks({label for each in problems for label in each.study.labels} | {s.entrant.algorithm for s in settings})
+    looks = Looks(
+        {label for each in problems for label in each.dataset.labels} | {s.entrant.algorithm for s in settings}
+    )
     yield from studies.drawings(analysis, looks)
     if len(problems) == 1:
         yield from _of_problem(problems[0], looks)
@@ -37,7 +39,7 @@ def _drawings(analysis: Analysis, read: bool) -> Iterator[Drawing]:
         if len(problems) > MOST_PROBLEMS:
             warnings.warn(f"Figures were drawn for the first {MOST_PROBLEMS} problems only.", Notice, stacklevel=1)
         for number, findings in enumerate(problems[:MOST_PROBLEMS], 1):
-            title = findings.study.title
+            title = findings.dataset.title
             prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', title)[:50]}-"
             for each in _of_problem(findings, looks):
                 yield replace(each, name=prefix + each.name, caption=f"{title}. {each.caption}")

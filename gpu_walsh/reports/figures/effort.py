@@ -109,7 +109,7 @@ def _convergence(entries: list[Convergence], looks: Looks) -> Drawing:
 
 
 def _one_instance(findings: Findings, looks: Looks) -> Iterator[Drawing]:
-    found = on_one_instance(findings.study)
+    found = on_one_instance(findings.dataset)
     if found is None:
         return
     for key, across, samples in (

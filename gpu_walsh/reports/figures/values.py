@@ -22,7 +22,7 @@ def _regret(findings: Findings, last: Checkpoint, looks: Looks) -> Drawing:
     figure, axes = style.plot(
         {row.algorithm: looks[row.algorithm] for row in last.ranked}, "Evaluations", f"Mean {column.lower()}"
     )
-    times, curves = regret_curves(findings.study, last.rows[0].evaluations)
+    times, curves = regret_curves(findings.dataset, last.rows[0].evaluations)
     for row in last.ranked:
         axes.plot(times, curves[row.algorithm], **looks[row.algorithm], markevery=slice(0, -1, 2))
         style.with_bars(axes, times[-1:], style.ends([row.regret]), looks[row.algorithm])
@@ -50,7 +50,7 @@ def _papers(findings: Findings, looks: Looks) -> Iterator[Drawing]:
     unit, divided = unit_for([entry.figures.mean.value for entry in entries])
     for key, title in _PAPERS.items():
         points = {}
-        for label in findings.study.labels:
+        for label in findings.dataset.labels:
             own = [entry for entry in entries if entry.algorithm == label]
             points[label] = [e.evaluations for e in own], style.ends(getattr(e.figures, key) for e in own) / unit
         if any(np.isfinite(values[0]).any() for _, values in points.values()):
@@ -63,7 +63,7 @@ def drawings(findings: Findings, looks: Looks) -> Iterator[Drawing]:
     last = findings.checkpoints[-1] if findings.checkpoints else findings.comparison and findings.comparison.values
     if not last or findings.settled:
         return
-    if findings.study.traces:
+    if findings.dataset.traces:
         yield _regret(findings, last, looks)
     if last.pairs:
         yield _differences(last, looks)

@@ -8,16 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
+from gpu_walsh.data.instances import Instances, Source
+from gpu_walsh.data.runs import Runs
 from gpu_walsh.errors import InputError
-from gpu_walsh.study.instances import Instances, Source
-from gpu_walsh.study.runs import Runs
 
 MAX_ALGORITHMS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class RunTable:
-    """One algorithm's runs, a row each. `instance` is a position in the study's instances."""
+    """One algorithm's runs, a row each. `instance` is a position in the dataset's instances."""
 
     instance: np.ndarray
     repeat: np.ndarray
@@ -42,7 +42,7 @@ class RunTable:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Dataset:
     title: str
     maximize: bool | None
     instances: Instances
@@ -56,7 +56,7 @@ class Study:
     """The value that the user asked runs to reach, in place of the optimum."""
 
     @staticmethod
-    def of_runs(title: str, instances: Instances, runs: Mapping[str, Runs], target: float | None = None) -> Study:
+    def of_runs(title: str, instances: Instances, runs: Mapping[str, Runs], target: float | None = None) -> Dataset:
         """From runs that name their instances by number, and in which pilots have negative repeats."""
         traces, pilots = {}, {}
         for label in sorted(runs):
@@ -64,7 +64,7 @@ class Study:
             traces[label] = own.take(own.repeat >= 0)
             if len(traces[label]) < len(own):
                 pilots[label] = own.take(own.repeat < 0)
-        return Study(title, own.maximize, instances, traces, pilots, target=target)
+        return Dataset(title, own.maximize, instances, traces, pilots, target=target)
 
     @property
     def labels(self) -> list[str]:
@@ -102,7 +102,7 @@ class Study:
         """False where the best value found stands in for an optimum. Reaching that is not solving anything."""
         return self.target is not None or not (self.instances.source == Source.BEST_FOUND).any()
 
-    def settled(self, target: float | None = None) -> Study:
+    def settled(self, target: float | None = None) -> Dataset:
         """With every optimum and target filled in: the best value found stands in for an unknown optimum."""
         own = self.instances
         if target is not None:

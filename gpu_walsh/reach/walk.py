@@ -5,77 +5,40 @@ as text, so a comment or an unrelated class changes nothing, and an edit that wa
 """
 
 import copy
-import dis
+import gc
 import hashlib
+import io
 import marshal
 import os
 import re
 import sys
-import sysconfig
+import time
+from abc import ABC
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
-from functools import cache, cached_property, lru_cache, partial
+from datetime import datetime
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from itertools import islice
+from pathlib import PurePath
+from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-_INSTALLED = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+from gpu_walsh.reach.bytecode import summary_of
+from gpu_walsh.reach.owners import is_installed, is_ours
+
 _PLAIN = (type(None), bool, int, float, complex, bytes, range, slice)
 _MANY = 64  # A container with more items is tried as a whole, which is far quicker.
 _MOST_RESTORED = 2**24  # Bytes of an array.
-_IGNORED = ("NOP", "RESUME", "EXTENDED_ARG", "NOT_TAKEN")  # They come and go with the layout of the text.
-
-
-@cache
-def _is_installed(file: str) -> bool:
-    path = Path(file).resolve()
-    return "site-packages" in path.parts or any(path.is_relative_to(folder) for folder in _INSTALLED)
-
-
-def is_ours(module: str | None) -> bool:
-    return str(module).split(".")[0] == "gpu_walsh"
-
-
-class _Code(NamedTuple):
-    digest: str
-    globals: list[str]
-    words: list[str]
-    """The attributes that it may use, and its strings."""
-    imports: list[str]
-
-
-@lru_cache(4096)
-def _read(code: CodeType) -> _Code:
-    """With the functions that are defined inside it. Line numbers and docstrings are left out."""
-    every = list(dis.get_instructions(code))
-    kept = [each for each in every if each.opname not in _IGNORED]
-    offsets = np.array([each.offset for each in kept])
-    steps, globals_, words, imports = list[object](), list[str](), list(code.co_names), list[str]()
-    for place, each in enumerate(kept):
-        value = each.argval
-        if each.opcode in dis.hasjrel:
-            value = int(np.searchsorted(offsets, value))
-        elif each.opname == "KW_NAMES" and each.arg is not None:
-            value = code.co_consts[each.arg]
-        elif isinstance(value, CodeType):
-            inner = _read(value)
-            value, globals_, words = inner.digest, globals_ + inner.globals, words + inner.words
-            imports += inner.imports
-        elif each.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            globals_.append(value)
-        elif each.opname == "IMPORT_NAME":
-            module, names = "." * kept[place - 2].argval + value, kept[place - 1].argval
-            imports += [module, *(f"{module.removesuffix('.')}.{name}" for name in names or ())]
-        elif each.opname == "LOAD_CONST":
-            words += [word for word in (value if type(value) is tuple else [value]) if type(word) is str]
-        steps.append((each.opname, sorted(map(repr, value)) if isinstance(value, frozenset) else value))
-    return _Code(hashlib.sha256(repr(steps).encode()).hexdigest(), globals_, words, imports)
+_MOST_ITEMS = 256
+_CALLED_BY_US = {"start", "step", "optimize", "pool", "build", "keys", "size", "family", "described", "layout"}
+_BY_NAME = {"getattr", "globals", "vars", "eval", "exec", "environ", "getenv", "import_module", "__import__"}
+_LOADED = time.monotonic()
 
 
 def attributes_of(thing: object) -> dict[str, Any]:
@@ -97,9 +60,31 @@ def _refill(holder: Any, contents: Any) -> None:
         holder.extend(contents)
 
 
+def _is_a_clock_reading(thing: object) -> bool:
+    """A time that this process has noted, as for a log. It differs in each process, and changes no run."""
+    age = time.monotonic() - _LOADED + 600
+    if type(thing) is datetime:
+        return thing.microsecond > 0 and 0 <= time.time() - thing.timestamp() <= age
+    if type(thing) is not float or thing < 60 or round(thing, 3) == thing:
+        return False
+    return any(0 <= now - thing <= age for now in (time.time(), time.monotonic(), time.perf_counter()))
+
+
+def _could_be_made_of(name: str, strings: Iterable[str]) -> bool:
+    return any(name == each or (len(each) > 1 and (name.startswith(each) or name.endswith(each))) for each in strings)
+
+
 class _Walk:
-    def __init__(self, root: object, restorable: bool) -> None:
-        self._root, self._restorable = root, restorable
+    def __init__(self, root: object, restorable: bool = False, items: bool = False) -> None:
+        self._root, self._restorable, self._items = root, restorable, items
+        self._own_classes = type(root).__mro__
+        self._methods: list[tuple[str, str, FunctionType]] = []
+        """Those of the root that nothing has named so far."""
+        self._strings: set[str] = set()
+        """Those that could be part of a name which is looked up as the code runs."""
+        self._namespaces: dict[int, dict[str, Any]] = {}
+        """The globals of functions that look names up in them."""
+        self.functions: set[CodeType] = set()
         self._package = str(getattr(root, "__module__", "")).split(".")[0]
         """It counts as the user's even where it is installed."""
         self._hashes: defaultdict[str, Any] = defaultdict(hashlib.sha256)
@@ -114,14 +99,51 @@ class _Walk:
         self._begin()
         while self._waiting:
             while self._waiting:
-                self._digest(*self._waiting.popleft())
-            for _, module in sorted(self._modules.items()):  # Any of the code may be handed any of the modules.
-                for name in sorted(self._words & vars(module).keys()):
-                    self._global(vars(module), name)
+                name, value = self._waiting.popleft()
+                self._digest(name, value)
+                for path, item in islice(self._items_of(name, value), _MOST_ITEMS if self._items else 0):
+                    self._digest(path, item)
+            self._follow_names()
         if self._words & {"environ", "getenv"}:
-            for name in sorted(self._words & os.environ.keys()):
-                self._digest(f"${name}", os.environ[name])
+            for name in sorted(os.environ):
+                if name in self._words or _could_be_made_of(name, self._strings):
+                    self._digest(f"${name}", os.environ[name])
         return {name: self._hashes[name].hexdigest()[:12] for name in sorted(self._hashes)}
+
+    def _items_of(self, name: str, holder: Any, depth: int = 3) -> Iterator[tuple[str, object]]:
+        """What a container holds, item by item. A setting may lie beside a counter, which changes the whole."""
+        pairs: Iterable[tuple[object, object]] = ()
+        if isinstance(holder, dict):
+            pairs = [(key, item) for key, item in islice(holder.copy().items(), _MANY) if type(key) in (str, int)]
+        elif isinstance(holder, list) or (type(holder) is np.ndarray and holder.ndim == 1 and len(holder) <= _MANY):
+            pairs = enumerate(holder[:_MANY])
+        elif type(holder) is SimpleNamespace or (self._is_users(type(holder).__module__) and holder is not self._root):
+            pairs = () if isinstance(holder, type) else attributes_of(holder).items()
+        for key, item in pairs:
+            inner = list(islice(self._items_of(f"{name}[{key!r}]", item, depth - 1), _MANY)) if depth > 1 else []
+            yield from inner or [(f"{name}[{key!r}]", item)]
+
+    def _follow_names(self) -> None:
+        """Goes on to all that the code so far names, or whose name it could put together."""
+        words, by_name = self._words, self._words & _BY_NAME
+        for _, module in sorted(self._modules.items()):  # Any of the code may be handed any of the modules.
+            if isinstance(fallback := vars(module).get("__getattr__"), FunctionType):
+                self._follow(fallback)
+            for name in sorted(vars(module)):
+                if name in words or (by_name & {"getattr", "vars"} and _could_be_made_of(name, self._strings)):
+                    self._global(vars(module), name)
+        for namespace in list(self._namespaces.values()):
+            for name in sorted(name for name in namespace if _could_be_made_of(name, self._strings)):
+                self._global(namespace, name)
+        for name in sorted(self._strings) if by_name & {"import_module", "__import__"} else ():
+            self._import(name, None)
+        for entry in [each for each in self._methods if by_name or each[0] in words | _CALLED_BY_US]:
+            self._methods.remove(entry)
+            self._waiting.append(entry[1:])
+
+    def _note_string(self, text: str) -> None:
+        if len(text) < 200:
+            self._strings.update(re.findall(r"[\w.]+", text))
 
     def _begin(self) -> None:
         root = self._root
@@ -147,10 +169,10 @@ class _Walk:
         package = str(module).split(".")[0]
         if is_ours(module) or (package in sys.stdlib_module_names and package != "__main__"):
             file = getattr(sys.modules.get(str(module)), "__file__", None)
-            return not is_ours(module) and bool(file) and not _is_installed(str(file))
+            return not is_ours(module) and bool(file) and not is_installed(str(file))
         found = vars(sys.modules[module]) if module in sys.modules else {}
         file = found.get("__file__") or next(iter(found.get("__path__", ())), None)
-        return package in (self._package, "__main__") or not (file and _is_installed(file))
+        return package in (self._package, "__main__") or not (file and is_installed(file))
 
     def _keep(self, name: str, holder: Any) -> None:
         if self._restorable:
@@ -176,7 +198,7 @@ class _Walk:
             name = resolve_name(name, package)
             top = find_spec(name.split(".")[0])
             place = top and (top.origin if top.has_location else next(iter(top.submodule_search_locations or ()), None))
-            if place and not is_ours(name) and (name.split(".")[0] == self._package or not _is_installed(place)):
+            if place and not is_ours(name) and (name.split(".")[0] == self._package or not is_installed(place)):
                 self._follow(import_module(name))
 
     def _follow(self, definition: Any) -> None:
@@ -192,8 +214,18 @@ class _Walk:
             self._waiting.append((definition.__name__, definition.__bases__))
             for key, member in vars(definition).items():
                 if (key[:2] != "__" and key != "_abc_impl") or isinstance(member, FunctionType):
-                    self._waiting.append((name := f"{definition.__name__}.{key}", member))
+                    name = f"{definition.__name__}.{key}"
+                    if isinstance(member, FunctionType) and self._is_called_only_by_name(definition, key):
+                        self._methods.append((key, name, member))
+                    else:
+                        self._waiting.append((name, member))
                     self.undo[name].append(partial(setattr, definition, key, member))
+
+    def _is_called_only_by_name(self, kind: type, method: str) -> bool:
+        """A library may call any method of a class that derives from one of its own."""
+        foreign = [base for base in self._own_classes[:-1] if not self._is_users(base.__module__)]
+        inherited = any(method in vars(base) or not (is_ours(base.__module__) or base is ABC) for base in foreign)
+        return kind in self._own_classes and method[:2] != "__" and not inherited
 
     def _follow_function(self, function: FunctionType) -> None:
         if is_ours(module := function.__globals__.get("__name__")):
@@ -205,9 +237,14 @@ class _Walk:
                 self.undo[variable].append(partial(setattr, cell, "cell_contents", cell.cell_contents))
         if not self._is_users(module):
             return
-        code = _read(function.__code__)
+        code = summary_of(function.__code__)
         self._waiting.append((name, (code.digest, function.__defaults__, function.__kwdefaults__, vars(function))))
         self._words.update(code.words)
+        self.functions.add(function.__code__)
+        for text in code.strings:
+            self._note_string(text)
+        if {"globals", "eval", "exec"} & set(code.globals):
+            self._namespaces[id(function.__globals__)] = function.__globals__
         for each in code.globals:
             self._global(function.__globals__, each)
         for each in code.imports:
@@ -221,11 +258,15 @@ class _Walk:
         while stack:
             thing = stack.pop()
             kind = type(thing)
-            if issubclass(kind, (*_PLAIN, np.generic)):
+            if _is_a_clock_reading(thing):
+                digest.update(b"a time;")
+            elif issubclass(kind, (*_PLAIN, np.generic)):
                 digest.update(f"{thing:x};".encode() if kind is int else f"{thing!r};".encode())
             elif issubclass(kind, str | PurePath):
                 digest.update(f"{thing!r};".encode())
                 self._file(str(thing))
+                if thing is value:
+                    self._note_string(str(thing))
             elif thing is self._root or (id(thing) in seen and kind not in (tuple, frozenset)):
                 digest.update(f"@{seen.get(id(thing), (0,))[0]};".encode())
             else:
@@ -257,7 +298,9 @@ class _Walk:
         if issubclass(kind, cached_property):
             return "", (thing.func,)
         if issubclass(kind, GeneratorType) and (frame := thing.gi_frame):
-            return f"{_read(thing.gi_code).digest} {frame.f_lasti}", (dict(frame.f_locals),)
+            return f"{summary_of(thing.gi_code).digest} {frame.f_lasti}", (dict(frame.f_locals),)
+        if kind is np.nditer:
+            return "ended" if thing.finished else str(thing.iterindex), ()
         if is_ours(kind.__module__):
             parts = [getattr(thing, field.name) for field in fields(thing)] if is_dataclass(thing) else []
             return str(getattr(kind, "revision", "")), parts
@@ -281,7 +324,8 @@ class _Walk:
         try:
             reduced = thing.__reduce_ex__(4)
         except Exception:
-            return "" if attributes else _without_addresses(thing), (kind, attributes)
+            hidden = [] if attributes or isinstance(thing, io.IOBase) else gc.get_referents(thing)
+            return "" if attributes else _without_addresses(thing), (kind, attributes, *hidden)
         if isinstance(reduced, str):
             return reduced, ()
         maker, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
@@ -294,9 +338,19 @@ def _without_addresses(thing: object) -> str:
     return re.sub(r"0x[0-9A-Fa-f]{6,}", "", repr(thing))
 
 
-def reached(root: object) -> dict[str, str]:
-    """A digest for each attribute, function, global, closed-over variable, data file and environment variable."""
-    return _Walk(root, restorable=False).digests()
+def reached(root: object, items: bool = False) -> dict[str, str]:
+    """A digest for each attribute, function, global, closed-over variable, data file and environment variable.
+
+    With `items`, the first things in each container get their own too, under names such as SETTINGS['rate'].
+    """
+    return _Walk(root, items=items).digests()
+
+
+def functions_of(root: object) -> set[CodeType]:
+    """The user's code that this reaches."""
+    walk = _Walk(root)
+    walk.digests()
+    return walk.functions
 
 
 def differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
@@ -304,17 +358,17 @@ def differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
 
 
 @contextmanager
-def restoring(root: object) -> Iterator[list[str]]:
+def restoring(root: object, items: bool = False) -> Iterator[list[str]]:
     """Puts back what is changed within, so that a check leaves no trace in a user's counters and logs.
 
     At the end, the list holds the names that had changed.
     """
-    walk, changed = _Walk(root, restorable=True), list[str]()
+    walk, changed = _Walk(root, True, items), list[str]()
     before = walk.digests()
     try:
         yield changed
     finally:
-        changed += differing(before, reached(root))
+        changed += differing(before, reached(root, items))
         for name in ["", *changed] if changed else ():
             for undo in walk.undo[name]:
                 undo()

@@ -1,4 +1,4 @@
-"""A report is a list of blocks, which the console, the page and LaTeX each set in their own way."""
+"""A report is a list of elements, which the console, the page and LaTeX each set in their own way."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 class Paragraph:
     text: str
     role: Literal["heading", "verdict", "answer", "plain", "note", "warning"] = "plain"
-    """An answer is a line of the verdict above it, and a note belongs to the block above it."""
+    """An answer is a line of the verdict above it, and a note belongs to the element above it."""
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,4 @@ class Picture:
     wide: bool
 
 
-Block: TypeAlias = Paragraph | Table
+Element: TypeAlias = Paragraph | Table

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gpu_walsh.study.study import Study
+from gpu_walsh.data.dataset import Dataset
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
@@ -35,7 +35,7 @@ class Entry:
 class Arena:
     group: str
     """The keys that set it apart from the sweep's other arenas."""
-    study: Study
+    dataset: Dataset
     """Its labels name the settings."""
     budget: int
     by_regret: bool
