@@ -10,6 +10,7 @@ from gpu_walsh.algorithms.dsmga2 import DSMGA2
 from gpu_walsh.algorithms.rhc import RHC
 from gpu_walsh.engine.algorithm import check_algorithm
 from gpu_walsh.errors import real_number, whole_number
+from gpu_walsh.limits import MAX_BUDGET
 from gpu_walsh.operators import Algorithm, Array, Batch
 from gpu_walsh.operators.states import restarted, started
 
@@ -33,7 +34,7 @@ class Restarts(Algorithm):
 
     def __post_init__(self) -> None:
         check_algorithm(self.algorithm, "What is restarted", steps_only=True)
-        whole_number("after", 1 if self.after is None else self.after, 1, 10**12)
+        whole_number("after", 1 if self.after is None else self.after, 1, MAX_BUDGET)
         real_number("growth", self.growth, 1, 1000)
         object.__setattr__(self, "most_bits", getattr(self.algorithm, "most_bits", self.most_bits))
         own = 2 if isinstance(self.algorithm, DSMGA2) else 1  # It alone retires in the middle of a step.
@@ -43,7 +44,7 @@ class Restarts(Algorithm):
         return int(getattr(type(self.algorithm), "footprint", Algorithm.footprint)(self.algorithm, bits))
 
     def start(self, batch: Batch) -> State:
-        length = batch.xp.full(batch.runs, float(self.after or batch.budget))
+        length = batch.xp.full(batch.runs, float(self.after or MAX_BUDGET))
         return State(started(batch, self.algorithm), length, ops.rounded(batch, length))
 
     @ops.fused
@@ -52,5 +53,5 @@ class Restarts(Algorithm):
             inner = self.algorithm.step(batch, state.inner)
         due, spent = reduce(or_, retired, batch.spent >= state.until), batch.spent
         inner = restarted(batch, self.algorithm, due, inner)
-        length = batch.xp.where(due, batch.xp.minimum(state.length * self.growth, batch.budget), state.length)
+        length = batch.xp.where(due, batch.xp.minimum(state.length * self.growth, MAX_BUDGET), state.length)
         return State(inner, length, batch.xp.where(due, spent + ops.rounded(batch, length), state.until))

@@ -1,4 +1,5 @@
 defaults:
+  - keys  # From gpu_walsh/options/keys.py, as is each kind of experiment.
   - _self_
   - problem: walsh
   - algorithms: [cga, tga, ega, sga, vga, rhc, random]
@@ -6,20 +7,6 @@ defaults:
   - launcher: null
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
-
-functions: null  # 10,800 to characterize and 100 to compare; all of them for problem=files
-repeats: 1
-seed: 0
-generations: null
-budget: null
-export: []
-figures: null  # drawn, except for the jobs of a sweep
-
-device: auto
-threads: null  # all cores
-batch: null  # chosen to suit the device
-shards: 1
-shard: 0
 
 hydra:
   run:

@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gpu_walsh.api import analyze as analyze
+    from gpu_walsh.api import characterize as characterize
+    from gpu_walsh.api import compare as compare
+    from gpu_walsh.api import scale as scale
+    from gpu_walsh.api import tune as tune
     from gpu_walsh.data.runs import Runs as Runs
     from gpu_walsh.engine.black_box import Finished as Finished
     from gpu_walsh.engine.black_box import Objective as Objective
@@ -16,11 +21,6 @@ if TYPE_CHECKING:
     from gpu_walsh.genomes import encode as encode
     from gpu_walsh.genomes import pack as pack
     from gpu_walsh.genomes import unpack as unpack
-    from gpu_walsh.jobs.reading import analyze as analyze
-    from gpu_walsh.jobs.running import characterize as characterize
-    from gpu_walsh.jobs.running import compare as compare
-    from gpu_walsh.jobs.studies import scale as scale
-    from gpu_walsh.jobs.studies import tune as tune
     from gpu_walsh.problems.pool import Pool as Pool
     from gpu_walsh.problems.walsh import random_pool as random_pool
     from gpu_walsh.reports.report import Report as Report
@@ -33,9 +33,9 @@ _HOMES = {
     "Pool": "problems.pool",
     "Report": "reports.report",
     "Runs": "data.runs",
-    "analyze": "jobs.reading",
-    "characterize": "jobs.running",
-    "compare": "jobs.running",
+    "analyze": "api",
+    "characterize": "api",
+    "compare": "api",
     "decode": "genomes",
     "encode": "genomes",
     "evaluate": "engine.evaluate",
@@ -44,8 +44,8 @@ _HOMES = {
     "read_pool": "formats.problem_files",
     "write_terms": "formats.terms_file",
     "run": "engine.run",
-    "scale": "jobs.studies",
-    "tune": "jobs.studies",
+    "scale": "api",
+    "tune": "api",
     "unpack": "genomes",
 }
 __all__ = list(_HOMES)

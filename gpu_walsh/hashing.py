@@ -45,3 +45,8 @@ def distinct(keys: np.ndarray, count: int, population: int) -> np.ndarray:
         for later in chosen[step + 1 :]:
             later += later >= chosen[step]
     return np.stack(chosen, axis=-1)
+
+
+def seed_for(seed: int, purpose: str) -> int:
+    """Other instances, and other random numbers."""
+    return int(root_key(seed, purpose)[0] >> np.uint64(12))

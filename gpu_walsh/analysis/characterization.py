@@ -6,8 +6,8 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.questions import generations_of
 from gpu_walsh.analysis.regret import Scores
+from gpu_walsh.options.generations import generations_of
 
 
 @dataclass(frozen=True)

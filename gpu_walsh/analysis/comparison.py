@@ -13,10 +13,12 @@ from gpu_walsh.analysis.deadlines import Deadlines, deadlines
 from gpu_walsh.analysis.description import Skipped, as_evidence, outcomes_of, rests_on_repeats
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.give_up import GiveUp, give_up
-from gpu_walsh.analysis.questions import TOTAL_BUDGET, Requirements
 from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, common_budget
 from gpu_walsh.analysis.verdicts import Duel, Gate, Standing, decide
 from gpu_walsh.data import Dataset
+from gpu_walsh.options import Questions
+
+_TOTAL_BUDGET = 1e9
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _with_verdicts(win_rates: list[stats.WinRate], judged: list[Duel]) -> list[s
     return results
 
 
-def compare(dataset: Dataset, asked: Requirements, gate: Gate | None = None) -> Comparison:
+def compare(dataset: Dataset, asked: Questions, gate: Gate | None = None) -> Comparison:
     outcomes = {label: outcomes_of(table) for label, table in dataset.tables.items()}
     pairs, on_repeats = list(combinations(dataset.labels, 2)), rests_on_repeats(dataset)
     win_rates = stats.win_rates(outcomes)
@@ -151,7 +153,7 @@ def compare(dataset: Dataset, asked: Requirements, gate: Gate | None = None) -> 
 
     evidence = {label: as_evidence(dataset, own) for label, own in outcomes.items()}
     efforts = [Effort.of(label, own) for label, own in evidence.items()]
-    total_budget = asked.total_budget or TOTAL_BUDGET
+    total_budget = asked.total_budget or _TOTAL_BUDGET
     advice = [give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()]
     use_cases = {"win rate": first, "give-up threshold": list(_give_up_duels(advice, outcomes))}
     use_cases |= {f"{name} deadline": own for name, own in in_time.duels.items()}

@@ -13,11 +13,11 @@ from gpu_walsh.analysis.deadlines import reaching
 from gpu_walsh.analysis.description import rests_on_repeats, units_of
 from gpu_walsh.analysis.regret import Scale, gaps, starting_values
 from gpu_walsh.data import Dataset, Runs
+from gpu_walsh.data.abridging import MOST_TRACED
 from gpu_walsh.stats.units import instance_means
 
 _LEVELS = [0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1]
 _TIMES = 20
-_MOST_TRACED = 20_000
 _LEAST_FOR_A_HISTOGRAM = 10
 
 
@@ -71,7 +71,7 @@ class Curves:
 def regret_curves(dataset: Dataset, evaluations: int) -> tuple[np.ndarray, dict[str, list[float]]]:
     """Times, and each algorithm's mean regret at them. Of very many runs, the first serve."""
     scale, curves = Scale(dataset), {}
-    shown = {label: runs.take(np.arange(min(len(runs), _MOST_TRACED))) for label, runs in dataset.traces.items()}
+    shown = {label: runs.take(np.arange(min(len(runs), MOST_TRACED))) for label, runs in dataset.traces.items()}
     first = min(max(evaluations // 1000, *(runs.first[0].max() for runs in shown.values())), evaluations)
     times = np.unique(np.rint(np.geomspace(first, evaluations, 13)))
     for label, runs in shown.items():

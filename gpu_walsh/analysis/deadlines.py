@@ -11,9 +11,9 @@ from gpu_walsh.analysis.description import Skipped, as_evidence, outcomes_of
 from gpu_walsh.analysis.duels import in_time
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.presets import Pilots, Preset
-from gpu_walsh.analysis.questions import Requirements
 from gpu_walsh.analysis.verdicts import Duel
 from gpu_walsh.data import Dataset, Runs, RunTable, Source
+from gpu_walsh.options import Questions
 
 USER = "user"
 _MOST_WITH_OWN_PRESETS = 16  # With more algorithms, every pair is tested on the leaders' presets.
@@ -140,7 +140,7 @@ def _on_requirement(dataset: Dataset, deadline: int, baseline: float | None) -> 
     return Deadlines(chances, {USER: [duel for pair in combinations(dataset.labels, 2) if (duel := exam.duel(*pair))]})
 
 
-def deadlines(dataset: Dataset, asked: Requirements) -> Deadlines:
+def deadlines(dataset: Dataset, asked: Questions) -> Deadlines:
     if asked.deadline is not None:
         found = _on_requirement(dataset, asked.deadline, asked.baseline)
     elif dataset.traces:

@@ -11,9 +11,9 @@ import numpy as np
 from gpu_walsh import stats
 from gpu_walsh.analysis.description import rests_on_repeats, units_of
 from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.questions import generations_of
 from gpu_walsh.analysis.verdicts import Duel, Standing
 from gpu_walsh.data import Dataset, Source
+from gpu_walsh.options.generations import generations_of
 from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
 

@@ -1,10 +1,11 @@
 """How the evaluations to the target grow with the problem's size."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpu_walsh import stats
-from gpu_walsh.analysis.comparison import Comparison
+from gpu_walsh.analysis.findings import Findings
 
 _SEARCH_ERROR = 0.15  # Another search would find a population, and so an ERT, that differs by about this share.
 
@@ -27,24 +28,25 @@ class Scaling:
     sizes: list[AtSize]
 
 
-def fit_scaling(sizes: Sequence[int], comparisons: Sequence[Comparison], searched: Sequence[str]) -> list[Scaling]:
-    """Of the algorithms that ran at every size."""
-    found, by_size = [], [{effort.algorithm: effort for effort in each.efforts} for each in comparisons]
-    for label in sorted(set.intersection(*map(set, by_size))):
-        efforts = [each[label] for each in by_size]
-        points = [
-            AtSize(n, e.figures.runs, e.figures.solved, e.figures.ert) for n, e in zip(sizes, efforts, strict=True)
-        ]
-        costs = [point.ert for point in points if point.ert]
-        beyond = {"least_error": _SEARCH_ERROR} if label in searched else {}
-        law = stats.power_law(sizes, costs, **beyond) if len(costs) == len(points) else None
-        found.append(
-            Scaling(
-                label,
-                law.exponent if law else None,
-                law.factor if law else None,
-                law.fits if law else None,
-                points,
+def _fit(label: str, points: list[AtSize], is_searched: bool) -> Scaling:
+    costs, law = [point.ert for point in points if point.ert], None
+    if len(costs) == len(points) > 1:
+        beyond = {"least_error": _SEARCH_ERROR} if is_searched else {}
+        law = stats.power_law([point.bits for point in points], costs, **beyond)
+    return (
+        Scaling(label, law.exponent, law.factor, law.fits, points) if law else Scaling(label, None, None, None, points)
+    )
+
+
+def fit_scaling(problems: Sequence[Findings]) -> list[Scaling]:
+    """Each algorithm over the sizes at which it ran. The problems ascend in size."""
+    points = defaultdict(list)
+    for findings in problems:
+        bits = int(findings.dataset.instances.bits[0])
+        for effort in findings.comparison.efforts if findings.comparison else ():
+            points[effort.algorithm].append(
+                AtSize(bits, effort.figures.runs, effort.figures.solved, effort.figures.ert)
             )
-        )
+    searched = {label for each in problems if each.method for label in each.method.searched}
+    found = [_fit(label, points[label], label in searched) for label in sorted(points)]
     return sorted(found, key=lambda each: (each.exponent is None, each.exponent and each.exponent.value))

@@ -7,9 +7,9 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.questions import Questions
 from gpu_walsh.analysis.verdicts import LEVEL
 from gpu_walsh.data import Dataset, Source
+from gpu_walsh.options import Questions
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def _scores(dataset: Dataset, a: str, b: str, questions: Questions) -> np.ndarra
     _, own, other = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
     ours, theirs = dataset.sign * first.best[own], dataset.sign * second.best[other]
     lead = (ours < theirs).astype(int) - (ours > theirs)
-    if questions.use_cases:  # The first to the target wins. Where neither got there, the first to the better value.
+    if questions.efforts:  # The first to the target wins. Where neither got there, the first to the better value.
         lead = np.where(lead, lead, np.sign(second.last_improvement[other] - first.last_improvement[own]))
         aimed = (dataset.instances.source != Source.BEST_FOUND) | (dataset.target is not None)
         ours, theirs = (

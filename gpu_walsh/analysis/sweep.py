@@ -1,7 +1,7 @@
 """One answer from a sweep's jobs: each setting's headline figure, and which cannot be told from the best."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, reduce
 from itertools import combinations
@@ -15,7 +15,6 @@ from gpu_walsh.analysis.fields import Inline, Internal
 from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.regret import Basis, Scale, Scores
 from gpu_walsh.analysis.verdicts import Duel, Standing, decide
-from gpu_walsh.data import RunTable
 from gpu_walsh.data.arena import Arena, Entrant
 from gpu_walsh.stats import Estimate
 
@@ -105,7 +104,7 @@ class _Judge:
     def headline(self, name: str, runs: np.ndarray | slice = slice(None)) -> ByRegret | ByEffort:
         if self.scores:
             return ByRegret(self.scores.mean_regret(name, runs))
-        table = RunTable(*(getattr(self.dataset.tables[name], field.name)[runs] for field in fields(RunTable)))
+        table = self.dataset.tables[name].take(runs)
         figures = stats.effort(as_evidence(self.dataset, outcomes_of(table)))
         return ByEffort(figures.success_rate, figures.ert)
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from gpu_walsh.analysis.comparison import Comparison
+from gpu_walsh.analysis.comparison import compare
 from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.regret import Checkpoint
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.verdicts import Duel
 from gpu_walsh.data.arena import Json
+from gpu_walsh.options import Questions
 from gpu_walsh.stats import Estimate
 
 TUNED, DEFAULT = "tuned", "default"
@@ -37,8 +38,9 @@ class Tuning:
     duel: Inline[Duel]
 
 
-def judge_tuning(race: Race, values: Checkpoint, comparison: Comparison) -> Tuning:
+def judge_tuning(race: Race, held_out: Findings) -> Tuning:
     """By regret or, where every run of both reached the optimum, by the evaluations that this took."""
+    values, comparison = held_out.checkpoints[-1], compare(held_out.dataset, Questions())
     scores = {each.algorithm: each.figures.mean for each in comparison.efforts}
     if all(scores.values()):
         return Tuning(race, "mean evaluations", scores[TUNED], scores[DEFAULT], comparison.cheap[0].seen_from(TUNED))

@@ -6,7 +6,6 @@ import sys
 from contextlib import ExitStack, suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import hydra
 import yaml
@@ -15,10 +14,13 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from gpu_walsh.command.config import register_configs
 from gpu_walsh.command.job import run_job
 from gpu_walsh.command.messages import Refusal, explain_hydra
-from gpu_walsh.command.sweep import Sweep
+from gpu_walsh.command.spreading import beside_the_keys, folder_key
+from gpu_walsh.command.sweep import NothingSwept, Sweep
 from gpu_walsh.errors import InputError, explain
+from gpu_walsh.options import Kind
 
 
 class Session(Callback):
@@ -27,12 +29,12 @@ class Session(Callback):
     cleanup = ExitStack()
     sweep: Sweep | None = None
 
-    def on_run_start(self, config: DictConfig, **_: Any) -> None:
+    def on_run_start(self, config: DictConfig, **_: object) -> None:
         folder = Path(config.hydra.run.dir)
         if not folder.exists():
             Session.cleanup.callback(_remove_if_empty, folder)
 
-    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+    def on_multirun_start(self, config: DictConfig, **_: object) -> None:
         try:
             Session.sweep = Sweep(config, Session.cleanup)
         except (InputError, OSError) as error:
@@ -50,7 +52,8 @@ def _refuse_hidden_configs() -> None:
     parser.add_argument("--config-dir", "-cd")
     if folder := parser.parse_known_args([each for each in sys.argv[1:] if each != "-c"])[0].config_dir:
         for path in Path(folder).glob("*/*.yaml"):
-            if files("gpu_walsh.conf").joinpath(path.relative_to(folder).as_posix()).is_file():
+            is_a_kind = path.parent.name == "experiment" and path.stem in list(Kind)
+            if is_a_kind or files("gpu_walsh.conf").joinpath(path.relative_to(folder).as_posix()).is_file():
                 raise InputError(f"{path} has the name of a built-in config, and would be ignored. Rename it.")
 
 
@@ -63,9 +66,13 @@ def launch() -> int:
     if sys.version_info >= (3, 14):  # argparse now checks help strings, and one of Hydra's is not a string.
         argparse.ArgumentParser._check_help = lambda self, action: None
     Session.sweep = None
+    register_configs()
     with Session.cleanup:
         try:
             hydra.main("pkg://gpu_walsh.conf", "config", version_base="1.3")(run_job)()
+        except NothingSwept as alone:
+            sys.argv[1:] = beside_the_keys(sys.argv[2:], folder_key("hydra.run.dir", Path(alone.args[0])))
+            return launch()
         except Refusal as refusal:
             raise InputError(str(refusal)) from None
         except KeyboardInterrupt:

@@ -48,7 +48,7 @@ Common keys
   functions, repeats, generations, budget, seed
   device         auto, cpu, cuda or cuda:N
   export         [csv,ioh,latex,pdf,svg,terms]
-  launcher       joblib or slurm, for sweeps
+  launcher       joblib or slurm, for sweeps, suites and scaling
   hydra.run.dir  the results folder; name it again to resume
 
 --cfg job shows every key, and --hydra-help shows Hydra's own flags.

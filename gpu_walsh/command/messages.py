@@ -4,6 +4,7 @@ import re
 from importlib.resources import files
 
 from gpu_walsh.errors import suggestion, unknown_key
+from gpu_walsh.options import Kind
 
 
 class Refusal(BaseException):
@@ -22,6 +23,7 @@ def explain_hydra(error: Exception) -> str:
         options = (
             [path.name.removesuffix(".yaml") for path in built_in.iterdir()] if match[1] and built_in.is_dir() else []
         )
+        options += list(Kind) if match[1] == "experiment" else []
         if match[1] == "hydra/launcher":
             return f"The launcher {match[2]} is not installed. Install it with pip install '.[joblib]' or '.[slurm]'."
         return (

@@ -15,8 +15,8 @@ from omegaconf import DictConfig
 from gpu_walsh.devices import Choice, choose_device
 from gpu_walsh.devices.cpu import available_cores
 from gpu_walsh.devices.cuda import gpu_count
+from gpu_walsh.store.claiming import SWEEP_MANIFEST, read_description
 from gpu_walsh.store.lock import attempt
-from gpu_walsh.store.manifest import SWEEP_MANIFEST, read_description
 
 VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 SAVED_GPUS = "GPU_WALSH_VISIBLE_DEVICES"
@@ -27,6 +27,10 @@ _SIDE_BY_SIDE = ("JoblibLauncher", "LocalLauncher")
 
 def _kind(launcher: DictConfig) -> str:
     return str(launcher._target_.rpartition(".")[2])
+
+
+def has_launcher() -> bool:
+    return _kind(HydraConfig.get().launcher) != "BasicLauncher"
 
 
 def runs_here(launcher: DictConfig) -> bool:
@@ -75,11 +79,11 @@ def _turn(folder: Path, places: int) -> Iterator[int]:
 
 
 @contextmanager
-def share_of_machine(sweep: Path | None, device: str, threads: int | None) -> Iterator[Choice]:
+def share_of_machine(sweep: Path, device: str, threads: int | None) -> Iterator[Choice]:
     """A job's device: a GPU of its own, or its share of the cores. Slurm does its own sharing."""
     launcher = HydraConfig.get().launcher
     kind = _kind(launcher)
-    if sweep is None or kind not in _SIDE_BY_SIDE:
+    if kind not in _SIDE_BY_SIDE:
         yield choose_device(device, threads)
         return
     _end_with(int(os.environ[_LAUNCHER]))

@@ -2,43 +2,60 @@
 
 import math
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
-from gpu_walsh.analysis.questions import Requirements
 from gpu_walsh.command.job import present
 from gpu_walsh.command.sharing import prepare_workers, runs_here
+from gpu_walsh.command.spreading import study_behind
 from gpu_walsh.devices import choose_device
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.atomic import write_json
-from gpu_walsh.jobs.reading import read_folders
+from gpu_walsh.jobs.stored_reports import read_folders
+from gpu_walsh.options import Execution, Kind, Questions
 from gpu_walsh.reports.console import say
-from gpu_walsh.reports.publish import Outputs, publish
+from gpu_walsh.reports.publish import publish
+from gpu_walsh.store.claiming import FORMAT, SWEEP_MANIFEST, claim, read_description
 from gpu_walsh.store.key import Identity
 from gpu_walsh.store.lock import holding
-from gpu_walsh.store.manifest import FORMAT, SWEEP_MANIFEST, claim, read_description
 from gpu_walsh.store.sweep_folder import take_setbacks
 
 MAX_JOBS = 10_000
 _MANY_JOBS = 200
 _ORDER = "the order of swept keys"
-_NOT_RESULTS = ("device", "threads", "batch", "export", "figures", "launcher")
-_MAY_GROW = ("functions", "repeats", "pilots", "algorithms", "deadline", "baseline", "total_budget")
+_NOT_RESULTS = (*Execution.keys(), "launcher")
+_MAY_GROW = (
+    "functions",
+    "repeats",
+    "pilots",
+    "algorithms",
+    "budget",
+    "generations",
+    "deadline",
+    "baseline",
+    "total_budget",
+)
 
 
-def _count(sweep: Any) -> int:
+def _count(sweep: Override) -> int:
     return sum(1 for _ in zip(range(MAX_JOBS + 1), sweep.sweep_iterator(), strict=False))
 
 
-def _jobs(config: DictConfig, sweeps: list[Any]) -> int:
+def _jobs(config: DictConfig, sweeps: list[Override]) -> int:
     """0 where a sweeper decides as it goes."""
     sweeper = config.hydra.sweeper
     if sweeper.get("params") or not sweeper._target_.endswith("BasicSweeper"):
         return 0
     return math.prod(map(_count, sweeps)) if all(s.is_choice_sweep() or s.is_range_sweep() for s in sweeps) else 0
+
+
+class NothingSwept(BaseException):
+    """A study was given -m only for its launcher's sake, and is to be run alone in this folder."""
 
 
 class Sweep:
@@ -47,11 +64,15 @@ class Sweep:
         given = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))
         sweeps = [each for each in given if each.is_sweep_override()]
         swept, jobs = [each.key_or_group for each in sweeps], _jobs(config, sweeps)
+        if jobs == 1 and not sweeps and (config.get("suite") or config.get("experiment") == Kind.SCALE):
+            raise NothingSwept(config.hydra.sweep.dir)
         if jobs > MAX_JOBS:
             raise InputError(f"A sweep may have up to {MAX_JOBS:,} jobs. Split it.")
         self.folder = Path(config.hydra.sweep.dir).resolve()
-        plain: Any = OmegaConf.to_container(config, resolve=False)
-        self._outputs = Outputs.checked(plain["export"], plain["figures"], self.folder)
+        plain = cast(dict[str, object], OmegaConf.to_container(config, resolve=False))
+        self._execution = Execution.of(
+            Kind.ANALYZE, {"export": plain["export"], "figures": plain["figures"], "folder": self.folder}
+        )
         if runs_here(config.hydra.launcher) and "device" not in swept:
             choose_device(config.device, config.threads)
 
@@ -99,6 +120,8 @@ class Sweep:
         if setbacks := take_setbacks(self.folder):
             self.withdraw()
             raise InputError(f"Job {setbacks[0].number} failed, and its earlier results stand. {setbacks[0].error}")
-        report = read_folders([self.folder], Requirements(), None, read=False)
-        publish(self.folder, report, self._outputs)
+        if study_behind(self.folder):  # The command that launched it reads the notes.
+            return 0
+        report = replace(read_folders([self.folder], Questions()), read=False)
+        publish(self.folder, report, self._execution)
         return present(report, self.folder)

@@ -12,8 +12,6 @@ from gpu_walsh.data.instances import Instances, Source
 from gpu_walsh.data.runs import Runs
 from gpu_walsh.errors import InputError
 
-MAX_ALGORITHMS = 200
-
 
 @dataclass(frozen=True, eq=False)
 class RunTable:
@@ -31,6 +29,9 @@ class RunTable:
     def cut_off(self) -> np.ndarray:
         """The runs that were stopped while they could still have succeeded."""
         return ~self.solved & ~self.converged
+
+    def take(self, rows: np.ndarray | slice) -> RunTable:
+        return RunTable(**{name: column[rows] for name, column in vars(self).items()})
 
     @staticmethod
     def of(runs: Runs, target: np.ndarray) -> RunTable:
@@ -54,17 +55,25 @@ class Dataset:
     """In place of traces, from a source that has a row per run."""
     target: float | None = None
     """The value that the user asked runs to reach, in place of the optimum."""
+    family: str | None = None
+    """That of the problem, where we ran it."""
 
     @staticmethod
-    def of_runs(title: str, instances: Instances, runs: Mapping[str, Runs], target: float | None = None) -> Dataset:
+    def of_runs(
+        title: str,
+        instances: Instances,
+        runs: Mapping[str, Runs],
+        target: float | None = None,
+        family: str | None = None,
+    ) -> Dataset:
         """From runs that name their instances by number, and in which pilots have negative repeats."""
         traces, pilots = {}, {}
         for label in sorted(runs):
-            own = replace(runs[label], label=label, instance=np.searchsorted(instances.number, runs[label].instance))
+            own = replace(runs[label], label=label, instance=instances.rows_of(runs[label].instance))
             traces[label] = own.take(own.repeat >= 0)
             if len(traces[label]) < len(own):
                 pilots[label] = own.take(own.repeat < 0)
-        return Dataset(title, own.maximize, instances, traces, pilots, target=target)
+        return Dataset(title, own.maximize, instances, traces, pilots, target=target, family=family)
 
     @property
     def labels(self) -> list[str]:
@@ -102,6 +111,12 @@ class Dataset:
         """False where the best value found stands in for an optimum. Reaching that is not solving anything."""
         return self.target is not None or not (self.instances.source == Source.BEST_FOUND).any()
 
+    def _proves_optima(self) -> bool:
+        """Whether a run has reached a stated optimum that is also a bound."""
+        own = self.instances
+        bounded = (own.optimum == own.bound) & (own.source != Source.EXACT)
+        return bool(bounded.any() and (bounded & (self.best_found == own.bound)).any())
+
     def settled(self, target: float | None = None) -> Dataset:
         """With every optimum and target filled in: the best value found stands in for an unknown optimum."""
         own = self.instances
@@ -114,6 +129,8 @@ class Dataset:
                     f"These runs were stopped at an easier target than {target:g}. Run them again with that one."
                 )
         unknown = own.source == Source.UNKNOWN
+        if target is None and not unknown.any() and not np.isnan(own.target).any() and not self._proves_optima():
+            return self
         optimum = np.where(unknown, self.best_found, own.optimum)
         proven = (optimum == own.bound) & (self.best_found == own.bound)
         source = np.where(proven, Source.EXACT, np.where(unknown, Source.BEST_FOUND, own.source))

@@ -55,20 +55,55 @@ class Instances:
         }
         return Instances(name=names, **unknown | known)
 
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: vars(self)[name] for name in COLUMNS}
+
+    def compact(self) -> Instances:
+        """The same in less memory: a constant column holds one value, and equal columns are one array."""
+        found = {name: _constant(own) if _is_constant(own) else own for name, own in self.columns.items()}
+        for name, like in (("name", "number"), ("target", "optimum")):
+            if found[name].dtype == found[like].dtype and np.array_equal(found[name], found[like]):
+                found[name] = found[like]
+        return Instances(**found)
+
     @staticmethod
     def concatenate(parts: Sequence[Instances]) -> Instances:
-        return Instances(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Instances)))
+        """It keeps what the parts have of compactness."""
+        if len(parts) == 1:
+            return parts[0]
+        found, joined, count = {}, dict[tuple[int, ...], np.ndarray](), sum(map(len, parts))
+        for name in COLUMNS:
+            own = [part.columns[name] for part in parts]
+            if (arrays := tuple(map(id, own))) not in joined:
+                firsts = np.concatenate([column[:1] for column in own])
+                is_constant = all(column.strides == (0,) for column in own) and _is_constant(firsts)
+                joined[arrays] = _constant(firsts, count) if is_constant else np.concatenate(own)
+            found[name] = joined[arrays]
+        return Instances(**found)
 
     @staticmethod
     def union(parts: Sequence[Instances]) -> Instances:
         """Each number once, in order. The first part that has it describes it."""
         joined = Instances.concatenate(parts)
-        if (np.diff(joined.number) > 0).all():
+        if (joined.number[1:] > joined.number[:-1]).all():
             return joined
         return joined.take(np.unique(joined.number, return_index=True)[1])
 
-    def take(self, rows: np.ndarray) -> Instances:
-        return Instances(*(getattr(self, f.name)[rows] for f in fields(Instances)))
+    def take(self, rows: np.ndarray | slice) -> Instances:
+        taken = {id(column): column[rows] for column in self.columns.values()}
+        return Instances(**{name: taken[id(column)] for name, column in self.columns.items()})
+
+    def within(self, numbers: range) -> Instances:
+        return self.take(slice(*np.searchsorted(self.number, [numbers.start, numbers.stop])))
+
+    def rows_of(self, numbers: np.ndarray) -> np.ndarray:
+        """Where these instances are; −1 for one that is not here. The result may be `numbers` itself."""
+        first, last = int(self.number[0]), int(self.number[-1])
+        if last - first == len(self) - 1 and first <= numbers.min(initial=first) and numbers.max(initial=last) <= last:
+            return numbers - first if first else numbers
+        rows = np.searchsorted(self.number, numbers).clip(max=len(self) - 1)
+        return np.where(self.number[rows] == numbers, rows, -1)
 
     def __len__(self) -> int:
         return len(self.name)
@@ -81,5 +116,17 @@ class Instances:
     @property
     def distinct(self) -> int:
         """How many different functions they are, as far as is known."""
-        seen = np.sort(self.fingerprint[self.fingerprint != 0])
+        seen = self.fingerprint[self.fingerprint != 0]
+        seen.sort()
         return len(self) - int(np.count_nonzero(seen[1:] == seen[:-1]))
+
+
+COLUMNS = tuple(field.name for field in fields(Instances))
+
+
+def _is_constant(column: np.ndarray) -> bool:
+    return bool((column == column[0]).all() if column[0] == column[0] else (column != column).all())
+
+
+def _constant(column: np.ndarray, count: int | None = None) -> np.ndarray:
+    return np.broadcast_to(column[:1].copy(), count or len(column))

@@ -14,6 +14,7 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.genomes import widen
 
 _PER_RUN = ("instance", "repeat", "spent", "converged")
+_FLAT = (*_PER_RUN, "evaluation", "value")
 ARRAYS = (*_PER_RUN, "genome", "start", "evaluation", "value")
 
 
@@ -107,32 +108,43 @@ class Runs:
 
     def take(self, rows: np.ndarray) -> Runs:
         """The runs at these positions, or where this mask is true."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        if rows.dtype == bool:
+            return self if rows.all() else self.take(np.flatnonzero(rows))
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
             return self
         start, records = ragged.take(self.start, rows)
-        per_run = {name: getattr(self, name)[rows] for name in (*_PER_RUN, "genome")}
+        per_run = {name: vars(self)[name][rows] for name in (*_PER_RUN, "genome")}
         return replace(self, **per_run, start=start, evaluation=self.evaluation[records], value=self.value[records])
 
     @staticmethod
+    def none(label: str) -> Runs:
+        nothing = np.zeros(0, np.int64)
+        per_run = nothing, nothing, nothing, nothing.astype(bool), np.zeros((0, 0), np.uint64)
+        return Runs(label, False, *per_run, np.zeros(1, np.int64), nothing, np.zeros(0))
+
+    @staticmethod
     def concatenate(parts: Sequence[Runs]) -> Runs:
-        """All the runs, in order of instance and then repeat."""
-        parts = sorted(parts, key=lambda part: (*part.instance[:1], *part.repeat[:1]))
-        words = max(part.genome.shape[1] for part in parts)
-        names = (*_PER_RUN, "evaluation", "value")
-        joined = (
-            parts[0]
-            if len(parts) == 1
-            else replace(
-                parts[0],
-                **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names},  # type: ignore[arg-type]
-                genome=np.concatenate([widen(part.genome, words) for part in parts]),
-                start=ragged.join([part.start for part in parts]),
-            )
+        """All the runs, in order of instance and then repeat. If some lack their best strings, all do."""
+        parts = sorted(
+            [part for part in parts if len(part)] or parts, key=lambda part: (*part.instance[:1], *part.repeat[:1])
         )
-        places = joined.places
-        return joined if (places[1:] >= places[:-1]).all() else joined.take(np.argsort(places, kind="stable"))
+        joined = parts[0]
+        if len(parts) > 1:
+            widths = [part.genome.shape[1] for part in parts]
+            genomes = [widen(part.genome, max(widths)) if min(widths) else part.genome[:, :0] for part in parts]
+            flat = {name: np.concatenate([vars(part)[name] for part in parts]) for name in _FLAT}
+            start = ragged.join([part.start for part in parts])
+            joined = Runs(joined.label, joined.maximize, genome=np.concatenate(genomes), start=start, **flat)
+        return (
+            joined if joined._are_ascending(np.greater_equal) else joined.take(np.argsort(joined.places, kind="stable"))
+        )
+
+    def _are_ascending(self, compare: np.ufunc) -> bool:
+        later, earlier = self.instance[1:], self.instance[:-1]
+        return bool(((later > earlier) | ((later == earlier) & compare(self.repeat[1:], self.repeat[:-1]))).all())
 
     def without_duplicates(self) -> Runs:
         """For runs in order."""
+        if self._are_ascending(np.greater):
+            return self
         return self.take(np.diff(self.places, prepend=np.iinfo(np.int32).min) != 0)

@@ -26,6 +26,8 @@ class Snapshot:
     layout: str
     """How the state's arrays are nested, as JSON."""
     state: list[np.ndarray]
+    follows_budget: bool
+    """Whether the algorithm has asked for its budget."""
 
     def take(self, rows: np.ndarray) -> Snapshot:
         """The runs at these positions, which ascend."""
@@ -36,5 +38,5 @@ class Snapshot:
         log = self.log[position[self.log[:, 0]] >= 0]
         log[:, 0] = position[log[:, 0]]
         kept = position[self.held] >= 0
-        per_run = {name: getattr(self, name)[rows] for name in PER_RUN}
+        per_run = {name: vars(self)[name][rows] for name in PER_RUN}
         return replace(self, **per_run, log=log, state=[array[kept] for array in self.state])

@@ -37,7 +37,19 @@ class Batch:
     `constant`. The rest serves the operators."""
 
     __slots__ = (  # State that a step kept here would be lost when the step is fused or resumed.
-        *("device", "resident", "budget", "check", "checks_units", "trusted", "xp", "bits", "words", "runs"),
+        *(
+            "device",
+            "resident",
+            "known_budget",
+            "on_budget",
+            "check",
+            "checks_units",
+            "trusted",
+            "xp",
+            "bits",
+            "words",
+            "runs",
+        ),
         *("functions", "keys", "books", "ledger", "log", "logged", "stream", "draws_to_start", "restless"),
         *("_constants", "_filled", "_outer_limits", "_retirements"),
     )
@@ -55,9 +67,12 @@ class Batch:
         check: Callable[[], None] = lambda: None,
         checks_units: bool = False,
         trusted: bool = False,
+        on_budget: Callable[[], None] = lambda: None,
     ) -> None:
         xp = device.xp
-        self.device, self.resident, self.budget = device, resident, budget
+        self.device, self.resident, self.on_budget = device, resident, on_budget
+        self.known_budget = budget
+        """For the engine's own use. An algorithm reads `budget`."""
         self.check = check
         """Raises an error if the work is to be abandoned."""
         self.trusted = trusted
@@ -98,6 +113,12 @@ class Batch:
 
     def set_limit(self, limit: Array) -> None:
         self.books["limit"][:] = limit
+
+    @property
+    def budget(self) -> int:
+        """The evaluations that each run may use. Runs that ask for it are never reused under another."""
+        self.on_budget()
+        return self.known_budget
 
     @property
     def spent(self) -> Array:

@@ -34,7 +34,7 @@ class Objective:
         self, pool: Pool, function: int = 0, budget: float = np.inf, target: float = np.nan, seed: int = 0
     ) -> None:
         self.bits, self.maximize = int(pool.bits[function]), pool.maximize
-        self.budget, self.target = budget, target
+        self._budget, self.target = budget, target
         self.seed = seed
         """For the optimiser's random numbers: under 2^32, and different for each run."""
         self.evaluations = 0
@@ -52,12 +52,24 @@ class Objective:
         self.genome = self._genome[0, 0].copy()
         """The best string so far, as words."""
 
+    @property
+    def budget(self) -> float:
+        self._note_budget()
+        return self._budget
+
+    @budget.setter
+    def budget(self, evaluations: float) -> None:
+        self._note_budget()
+        self._budget = evaluations
+
+    def _note_budget(self) -> None: ...
+
     def _reaches(self, value: float, goal: float) -> bool:
         return value >= goal if self.maximize else value <= goal
 
     @property
     def finished(self) -> bool:
-        return self.evaluations >= self.budget or any(self._reaches(v, self.target) for _, v in self.improvements[-1:])
+        return self.evaluations >= self._budget or any(self._reaches(v, self.target) for _, v in self.improvements[-1:])
 
     def __call__(self, x: ArrayLike) -> float:
         if self.finished:
@@ -85,7 +97,10 @@ class BlackBox(Protocol):
 class _Watched(Objective):
     watcher: Watcher
     horizon: int
-    cut_off = False
+    cut_off = follows_budget = False
+
+    def _note_budget(self) -> None:
+        self.follows_budget = True
 
     def __call__(self, x: ArrayLike) -> float:
         if self.evaluations >= self.horizon:
@@ -112,6 +127,8 @@ def drive_black_box(task: Task, setting: Setting, watcher: Watcher) -> Runs:
             raise CancelledError
         if not f.evaluations:
             raise InputError(f"Algorithm {task.label} evaluates nothing. Call f(x) in its optimize.")
+        if f.follows_budget:
+            setting.following.add(task.label)
         objectives.append(f)
         spent += f.evaluations
         watcher.report(len(objectives), spent)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import nullcontext, suppress
+from functools import partial
 
 import numpy as np
 
@@ -99,7 +100,10 @@ class _Drive:
             check=watcher.check,
             checks_units=bool(conduct and not conduct.is_pure and (pool.formula or (np.abs(pool.scale) != 1).any())),
             trusted=not conduct,
+            on_budget=partial(setting.following.add, task.label),
         )
+        if task.snapshot and task.snapshot.follows_budget:
+            self.batch.on_budget()
         if setting.horizon:
             self.batch.set_limit(setting.limit)
         self.stepper = Stepper(task.algorithm, self.batch, fuses=conduct.fuses if conduct else True)
@@ -155,7 +159,7 @@ class _Drive:
                 state = put_together(saved.layout, [batch.xp.asarray(array.copy()) for array in saved.state])
                 if self.conduct:  # A user's start may set things up outside the state. It evaluates nothing here.
                     self.task.algorithm.start(batch.sample(batch.device.xp.arange(batch.runs), 0))
-                self.books = {name: getattr(saved, name).copy() for name in _BOOKS}
+                self.books = {name: vars(saved)[name].copy() for name in _BOOKS}
                 batch.restore(self.books, saved.log, saved.stream)
                 batch.keep(batch.device.xp.asarray(np.flatnonzero(saved.held)))
                 self.elsewhere = -int(saved.spent[saved.held].sum())
@@ -235,6 +239,7 @@ class _Drive:
                     stream=self.batch.stream,
                     layout=layout,
                     state=[self.host(array) for array in arrays],
+                    follows_budget=task.label in self.setting.following,
                 )
                 self.setting.save(snapshot)
         self.next_save = time.monotonic() + max(SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (time.monotonic() - began))

@@ -55,7 +55,7 @@ def _outcome(batch: Batch, state: State) -> list[np.ndarray]:
 
 
 def _trial_evaluations(batch: Batch) -> int:
-    return 1 + batch.budget // _PYTHON_SHARE if batch.resident.in_python else _TRIAL_EVALUATIONS
+    return 1 + batch.known_budget // _PYTHON_SHARE if batch.resident.in_python else _TRIAL_EVALUATIONS
 
 
 def check_fusion(algorithm: Any, batch: Batch, state: State, checks_units: bool) -> None:

@@ -1,7 +1,7 @@
 """Types for an algorithm's fields that carry their own checks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 
@@ -84,3 +84,10 @@ def least_population(algorithm: object) -> int:
     """One that has room for its elite."""
     elite = getattr(algorithm, "elite", None)
     return elite if isinstance(elite, int) else 0
+
+
+def with_parameters(algorithm: Any, **changes: object) -> object:
+    """A copy of a dataclass. An elite that was the whole population stays so."""
+    if changes.get("population") is not None and least_population(algorithm) == population_of(algorithm):
+        changes = {"elite": changes["population"]} | changes
+    return replace(algorithm, **changes)

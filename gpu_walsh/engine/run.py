@@ -9,10 +9,10 @@ from gpu_walsh.data.runs import Runs
 from gpu_walsh.devices import Device, choose_device
 from gpu_walsh.engine.algorithm import Algorithm, check_algorithm, check_length, default_label, is_black_box
 from gpu_walsh.engine.black_box import BlackBox
-from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS, run_batches, whole_task
+from gpu_walsh.engine.schedule import run_batches, whole_task
 from gpu_walsh.engine.task import Setting
 from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.problems.arrays import MAX_FUNCTIONS
+from gpu_walsh.limits import MAX_BUDGET, MAX_FUNCTIONS, MAX_REPEATS
 from gpu_walsh.problems.pool import Pool
 
 

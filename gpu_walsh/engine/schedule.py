@@ -14,15 +14,12 @@ from gpu_walsh.data.runs import Runs
 from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import Algorithm, is_black_box, is_fused
 from gpu_walsh.engine.batch import SplitBatch
-from gpu_walsh.engine.black_box import BlackBox
 from gpu_walsh.engine.conduct import Conducts, tell
 from gpu_walsh.engine.inspection import Inspector
 from gpu_walsh.engine.resident import Resident, evaluator_of
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
 
-MAX_BUDGET = 10**12
-MAX_REPEATS = 1_000_000
 _WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on Kuri-Morales's pool.
 _STEPS_A_LAUNCH = 16  # A fused run costs Python about one step in this many.
 _GRACE = 0.4  # Seconds that stopped batches get to reach the end of a step, and as many again to save it.
@@ -155,5 +152,5 @@ def run_batches(
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def whole_task(label: str, algorithm: Algorithm | BlackBox, functions: int, repeats: range) -> Task:
+def whole_task(label: str, algorithm: object, functions: int, repeats: range) -> Task:
     return Task(label, algorithm, np.repeat(np.arange(functions), len(repeats)), np.tile(repeats, functions))

@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -36,6 +36,8 @@ class Setting:
     """Keeps the state of runs that are under way."""
     horizon: int | None = None
     """For a check: runs are cut off after so many evaluations, though they plan for the whole budget."""
+    following: set[str] = field(default_factory=set)
+    """It gathers the labels of the algorithms that have asked for their budget."""
 
     @property
     def limit(self) -> int:

@@ -41,10 +41,8 @@ def make_block(
 ) -> Block:
     """Instances that are `known` are not described again."""
     pool = problem.pool(len(numbers), seed, numbers.start)
-    if known is not None:
-        first, end = np.searchsorted(known.number, [numbers.start, numbers.stop])
-        if end - first == len(numbers):
-            return Block(pool, known.take(np.arange(first, end)))
+    if known is not None and len(own := known.within(numbers)) == len(numbers):
+        return Block(pool, own)
     source = np.select([pool.exact, np.isnan(pool.optimum)], [Source.EXACT, Source.UNKNOWN], Source.STATED)
     tolerance = np.zeros(len(pool))
     if (stated := source == Source.STATED).any():
@@ -67,7 +65,7 @@ def make_block(
         fingerprint=pool.fingerprint,
         feasible=pool.feasible,
     )
-    return Block(pool, instances)
+    return Block(pool, instances.compact())
 
 
 def ranges_covering(problem: Problem, numbers: np.ndarray, least: int = 1) -> list[range]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import partial
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from gpu_walsh.data.arena import Json
 from gpu_walsh.engine.algorithm import is_built_in
 from gpu_walsh.problems.c_source import without_layout
 from gpu_walsh.problems.problem import Fixed, Problem, contents_digest
-from gpu_walsh.reach import attributes_of, is_ours, reached
+from gpu_walsh.reach import attributes_of, functions_of, is_ours, reached, watch_files
 from gpu_walsh.store.key import CODE, PYTHON, Code, Identity
 
 _DEEPEST = 12  # For what reports show. The code's digests have no such limit.
@@ -27,7 +27,7 @@ def _digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _attributes(thing: object) -> dict[str, object]:
+def attributes(thing: object) -> dict[str, object]:
     if is_dataclass(thing):
         return {field.name: getattr(thing, field.name, None) for field in fields(thing)}
     return attributes_of(thing)
@@ -55,14 +55,14 @@ def _as_json(thing: object, depth: int = 0) -> Json:
     if isinstance(thing, ModuleType | type | FunctionType | MethodType):
         return getattr(thing, "__qualname__", thing.__name__)
     if is_dataclass(thing) or hasattr(thing, "step") or hasattr(thing, "optimize"):
-        return [kind.__qualname__, inner(_attributes(thing))]
+        return [kind.__qualname__, inner(attributes(thing))]
     text = re.sub(r" at 0x[0-9A-Fa-f]+", "", repr(thing))
     return f"{text if len(text) < _LONGEST // 2 else kind.__qualname__} {_digest({**reached([thing])})[:12]}"
 
 
 def parameters_of(thing: object) -> Identity:
     described = getattr(thing, "described", None)
-    given = described() if callable(described) else _attributes(thing)
+    given = described() if callable(described) else attributes(thing)
     values = {name: _as_json(value) for name, value in given.items()}
     return {name: value if len(json.dumps(value)) <= _LONGEST else _digest(value) for name, value in values.items()}
 
@@ -72,15 +72,32 @@ def is_users_problem(problem: Problem) -> bool:
     return not is_ours(type(problem).__module__)
 
 
+def _users_code(thing: object) -> object | None:
+    """The function of a problem that has one, or else the thing itself. None for what is ours."""
+    if isinstance(thing, Fixed) and thing.whole.formula:
+        thing = thing.whole.formula.function or thing
+    return None if is_built_in(thing) and not callable(thing) else thing
+
+
 def code_of(thing: object) -> Code:
     """The digests of all that a user's algorithm or problem reaches. Ours have none."""
-    if isinstance(thing, Fixed) and (formula := thing.whole.formula):
-        if formula.source:
-            return {"the C source": _digest(without_layout(formula.source))[:12]}
-        thing = formula.function or thing
-    if is_built_in(thing) and not callable(thing):
+    if isinstance(thing, Fixed) and (formula := thing.whole.formula) and formula.source:
+        return {"the C source": _digest(without_layout(formula.source))[:12]}
+    if (own := _users_code(thing)) is None:
         return {}
-    return {PYTHON: sys.implementation.cache_tag, **reached(thing, items=True)}
+    watch_files()
+    return {PYTHON: sys.implementation.cache_tag, **reached(own, items=True)}
+
+
+def functions_in(thing: object) -> set[CodeType]:
+    """The user's own, in an algorithm or a problem."""
+    return set() if (own := _users_code(thing)) is None else functions_of(own)
+
+
+def target_of(algorithm: object) -> str:
+    """Its class, as a config names it."""
+    kind = type(algorithm)
+    return f"{'gpu_walsh.algorithms' if is_ours(kind.__module__) else kind.__module__}.{kind.__qualname__}"
 
 
 def _with_code(identity: Identity, thing: object) -> Identity:
@@ -103,8 +120,8 @@ def problem_identity(problem: Problem) -> Identity:
 
 
 def title_of(problem: Problem) -> str:
-    if title := getattr(problem, "title", None):
-        return str(title)
+    if problem.title:
+        return str(problem.title)
     shown = {key: value for key, value in parameters_of(problem).items() if value and len(str(value)) <= 24}
     return " ".join([problem.family, *(f"{key}={value}" for key, value in shown.items())])
 

@@ -1,7 +1,6 @@
 """Datasets from a CSV table with a row per run."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from gpu_walsh.data import Dataset, Instances, RunTable, Source
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.reading import Reading
-from gpu_walsh.formats.table_columns import NAMEABLE, PROBLEM, Columns
+from gpu_walsh.formats.table_columns import PROBLEM, Columns
 from gpu_walsh.formats.text import fault, natural_order, reading
+from gpu_walsh.options.keys import COLUMNS
 
 
 def _refuse_duplicates(table: Columns) -> None:
@@ -67,7 +67,7 @@ def _dataset(table: Columns, title: str, rows: np.ndarray, target: float | None,
     algorithm = column("algorithm")
     order = np.lexsort((whole.repeat, instance, algorithm))
     tables = {
-        table.names["algorithm"][algorithm[own[0]]]: RunTable(*(getattr(whole, f.name)[own] for f in fields(whole)))
+        table.names["algorithm"][algorithm[own[0]]]: whole.take(own)
         for own in np.split(order, np.flatnonzero(np.diff(algorithm[order])) + 1)
     }
     names = table.names["instance"][used] if "instance" in table.names else np.array(["1"], object)
@@ -79,8 +79,8 @@ def read_run_table(
 ) -> Reading:
     """A dataset for each problem and dimension. `columns` gives the user's name for each of ours."""
     theirs = {role: str(name) for role, name in (columns or {}).items()}
-    for role in sorted(theirs.keys() - set(NAMEABLE)):
-        raise InputError(f"columns has no key {role}. Its keys are {', '.join(NAMEABLE)}; its values are your names.")
+    for role in sorted(theirs.keys() - set(COLUMNS)):
+        raise InputError(f"columns has no key {role}. Its keys are {', '.join(COLUMNS)}; its values are your names.")
     with reading(path), open(path, encoding="utf-8-sig", newline="") as file:
         table = Columns(path, file, theirs, outcome="solved" if target is None else "best")
     _refuse_duplicates(table)

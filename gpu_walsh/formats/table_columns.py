@@ -16,11 +16,11 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.formats import cells
 from gpu_walsh.formats.reading import some_of
 from gpu_walsh.formats.text import fault
+from gpu_walsh.options.keys import COLUMNS
 
 MAX_ROWS = 20_000_000
 PROBLEM = ("problem", "function", "function_id", "function_name", "fid", "suite", "dimension", "dim", "bits")
 OPTIONAL = ("converged", "best", "optimum", "optimum_label")
-NAMEABLE = ("algorithm", "instance", "repeat", "evaluations", "solved", *OPTIONAL[:3], "problem", "dimension")
 _REPEAT = ("repeat", "run", "run_id", "seed")  # The first of these in the header numbers the repeats.
 _TITLE_LINES = 100
 
@@ -88,7 +88,7 @@ class Columns:
         self._comments: list[str] = []
         self._separator, self._header, self._first_line = _find_header(path, file, theirs, outcome)
         self._count_title = _key(theirs.get("evaluations", "evaluations"))
-        used = [name for name in self._header if name in (*NAMEABLE, *OPTIONAL, *PROBLEM)]
+        used = [name for name in self._header if name in (*COLUMNS, *OPTIONAL, *PROBLEM)]
         self.unused = [name for name in self._header if name and name not in used]
         if twice := [name for name in used if used.count(name) > 1]:
             raise fault(path, self._first_line, f"there are two columns called {twice[0]}. Keep one")

@@ -1,1 +1,1 @@
-"""Whole jobs, from a user's arguments to a report. Python calls them directly, and the command is one more caller."""
+"""One class for each kind of job, and `run`, which carries any of them out."""

@@ -1,37 +1,22 @@
-"""A user's arguments, checked, as an experiment and the questions for it."""
+"""One problem's experiment and the questions for it, with every key that was left open filled in."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from gpu_walsh.analysis.questions import GENERATION, MARGIN, Questions, Requirements, evaluations_of
-from gpu_walsh.data import MAX_ALGORITHMS
 from gpu_walsh.engine.algorithm import check_algorithm, default_label
-from gpu_walsh.engine.schedule import MAX_BUDGET, MAX_REPEATS
-from gpu_walsh.errors import InputError, real_number, whole_number
-from gpu_walsh.experiments.experiment import CHARACTERIZE, COMPARE, Experiment, refuse_too_many
-from gpu_walsh.hashing import MAX_SEED
-from gpu_walsh.problems.arrays import MAX_FUNCTIONS
-from gpu_walsh.problems.problem import Problem, as_problem, available
+from gpu_walsh.errors import InputError, whole_number
+from gpu_walsh.experiments.experiment import Experiment
+from gpu_walsh.limits import MAX_ALGORITHMS, MAX_FUNCTIONS
+from gpu_walsh.options import Kind, Questions, Sampling
+from gpu_walsh.options.generations import evaluations_of
+from gpu_walsh.options.keys import GENERATIONS
+from gpu_walsh.problems.problem import Problem
 from gpu_walsh.store.manifest import Request
 
-Algorithms: TypeAlias = Any
-"""A list of algorithms, a dict of them by label, or just one."""
 
-_DEFAULT_FUNCTIONS = {CHARACTERIZE: 10_800, COMPARE: 100}
-CAP = 5000
-DEFAULT_GENERATIONS = (30, 50, 100, 150)
-
-
-def as_list(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple | range | np.ndarray):
-        return list(value)
-    return [] if value is None else [value]
-
-
-def labelled(algorithms: Algorithms) -> dict[str, Any]:
+def labelled(algorithms: object) -> dict[str, object]:
+    """From a list of algorithms, a dict of them by label, or just one."""
     if isinstance(algorithms, Mapping):
         found = {str(label): algorithm for label, algorithm in algorithms.items()}
     else:
@@ -52,30 +37,12 @@ def labelled(algorithms: Algorithms) -> dict[str, Any]:
     return found
 
 
-def questions_of(kind: str, request: Request) -> Questions:
-    asked = Requirements(request.deadline, request.baseline, request.total_budget)
-    return Questions(
-        tuple(request.checkpoints),
-        request.in_generations,
-        asked if kind == COMPARE else None,
-        request.grown,
-        request.margin,
-    )
+class Usual(NamedTuple):
+    """What a kind of job takes for a key that the user has left open."""
 
-
-def _length(kind: str, problem: Problem, generations: object, budget: object) -> tuple[int, list[int]]:
-    """The budget and the checkpoints. Either argument works in either experiment, and prevails over the default."""
-    most = MAX_BUDGET // GENERATION - 1
-    marks = sorted({evaluations_of(whole_number("generations", each, 0, most)) for each in as_list(generations)})
-    limit = None if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
-    if kind == COMPARE:
-        usual = 10**5 if problem.family == "walsh" else 10**6  # On Kuri-Morales's pool a longer run solves little more.
-        return marks[-1] if marks else limit or usual, []
-    if limit:
-        marks = [*(each for each in marks if each < limit), limit]
-    if not marks:
-        raise InputError("Say how long runs are, as in generations=[30,150].")
-    return marks[-1], marks
+    functions: int
+    pilots: int = 0
+    budget: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,72 +52,79 @@ class Plan:
 
     @property
     def questions(self) -> Questions:
-        return questions_of(self.experiment.kind, self.request)
+        return self.request.questions
+
+    @property
+    def resolved(self) -> dict[str, int]:
+        sizes = {} if self.questions.grown else {"functions": self.request.functions}
+        return sizes | {"budget": self.experiment.budget, "pilots": self.request.pilots}
+
+
+def one_budget(sampling: Sampling, usual: int) -> int:
+    """For a job that has no checkpoints."""
+    if not sampling.generations:
+        return sampling.budget or usual
+    if sampling.budget or len(sampling.generations) > 1:
+        raise InputError("Runs have one length here. Give either budget or one number of generations.")
+    return evaluations_of(sampling.generations[0])
+
+
+def _checkpoints(sampling: Sampling) -> tuple[int, ...]:
+    marks, budget = [evaluations_of(each) for each in sampling.generations or ()], sampling.budget
+    if budget is None:
+        if not marks:
+            raise InputError("Say how long runs are, as in generations=[30,150].")
+        return tuple(marks)
+    if marks and marks[-1] > budget and sampling.generations != GENERATIONS:
+        raise InputError(f"The last of generations takes {marks[-1]:,} evaluations, beyond budget. Leave one out.")
+    return (*(each for each in marks if each < budget), budget)
+
+
+def _growing(problem: Problem, algorithms: int, sampling: Sampling, questions: Questions) -> Request:
+    """For functions=auto. A fixed set of instances gets ever more repeats, and a generator ever more instances."""
+    if algorithms < 2 or sampling.given("shards", "shard"):
+        raise InputError("functions=auto runs until algorithms are told apart. It needs two or more, and no shards.")
+    if sampling.pilots:
+        raise InputError("functions=auto makes no pilot runs. Leave pilots out.")
+    if not problem.available:
+        return Request(sampling.cap, sampling.repeats or 1, 0, 0, 1, replace(questions, grown="instance"))
+    if sampling.repeats not in (None, 1):
+        raise InputError("On a fixed set of instances, functions=auto chooses the repeats. Limit them with cap.")
+    return Request(problem.available, sampling.cap, 0, 0, 1, replace(questions, grown="repeat"))
+
+
+def _fixed(problem: Problem, sampling: Sampling, questions: Questions, usual: Usual) -> Request:
+    for name in (*sampling.given("cap"), *questions.given("margin")):
+        raise InputError(f"{name} is for functions=auto. Add that, or leave {name} out.")
+    functions, repeats = sampling.functions, sampling.repeats or 1
+    if functions is None:
+        functions = 1 if problem.one_function and repeats > 1 else problem.available or usual.functions
+    count = whole_number("functions", functions, 1, problem.available or MAX_FUNCTIONS)
+    shards = whole_number("shards (at most functions)", sampling.shards, 1, count)
+    shard = whole_number("shard (one less than shards, at most)", sampling.shard, 0, shards - 1)
+    return Request(
+        count, repeats, usual.pilots if sampling.pilots is None else sampling.pilots, shard, shards, questions
+    )
 
 
 def plan(
-    kind: str,
-    algorithms: Algorithms,
-    problem: object,
-    *,
-    functions: object = None,
-    repeats: object = 1,
-    generations: object = None,
-    budget: object = None,
-    seed: object = 0,
-    target: object = None,
-    deadline: object = None,
-    baseline: object = None,
-    total_budget: object = None,
-    pilots: object = None,
-    shard: object = 0,
-    shards: object = 1,
-    margin: object = MARGIN,
-    cap: object = CAP,
-    usual_functions: int | None = None,
+    kind: Kind, algorithms: dict[str, object], problem: Problem, sampling: Sampling, questions: Questions, usual: Usual
 ) -> Plan:
-    chosen, supply = labelled(algorithms), as_problem(problem)
-    asked = Requirements.checked(deadline, baseline, total_budget)
-    grown = None
-    if isinstance(functions, str) and functions == "auto":
-        if len(chosen) < 2 or shards != 1:
-            raise InputError(
-                "functions=auto runs until algorithms are told apart. It needs two or more, and no shards."
-            )
-        most, pilots = whole_number("cap", cap, 2, MAX_REPEATS), 0
-        grown, functions, repeats = (
-            ("repeat", available(supply), most) if available(supply) else ("instance", most, repeats)
-        )
-    if functions is None:
-        repeated = getattr(supply, "one_function", False) and repeats != 1
-        functions = 1 if repeated else available(supply) or usual_functions or _DEFAULT_FUNCTIONS[kind]
-    if pilots is None:  # Presets need two runs per instance, and are not used beside a deadline of the user's.
-        pilots = 0 if kind == CHARACTERIZE or asked.deadline else 2 if len(chosen) == 1 else 1
-    count = whole_number("functions", functions, 1, available(supply) or MAX_FUNCTIONS)
-    parts = whole_number("shards (at most functions)", shards, 1, count)
-    evaluations, checkpoints = _length(kind, supply, generations, budget)
-    request = Request(
-        functions=count,
-        repeats=whole_number("repeats", repeats, 1, MAX_REPEATS),
-        pilots=whole_number("pilots", pilots, 0, MAX_REPEATS),
-        shard=whole_number("shard (one less than shards, at most)", shard, 0, parts - 1),
-        shards=parts,
-        checkpoints=checkpoints,
-        in_generations=budget is None,
-        **asdict(asked),
-        grown=grown,
-        margin=real_number("margin", margin, 0.001, 0.45),
-    )
-    if not grown:
-        refuse_too_many(count * (request.repeats + request.pilots) * len(chosen))
+    """`kind` says what is measured: CHARACTERIZE or COMPARE."""
+    questions = replace(questions, in_generations=sampling.budget is None)
+    if kind is Kind.COMPARE:
+        # On Kuri-Morales's pool a longer run solves little more.
+        budget = one_budget(sampling, usual.budget or (10**5 if problem.family == "walsh" else 10**6))
+        questions = replace(questions, efforts=True)
+    else:
+        questions = replace(questions, checkpoints=_checkpoints(sampling))
+        budget = questions.checkpoints[-1]
+    if sampling.functions == "auto":
+        request = _growing(problem, len(algorithms), sampling, questions)
+    else:
+        request = _fixed(problem, sampling, questions, usual)
+    repeats = range(-request.pilots, request.repeats)
     experiment = Experiment(
-        problem=supply,
-        algorithms=chosen,
-        instances=request.instances,
-        repeats=range(-request.pilots, request.repeats),
-        budget=evaluations,
-        seed=whole_number("seed", seed, 0, MAX_SEED),
-        kind=kind,
-        target=None if target is None else real_number("target", target),
+        problem, algorithms, request.instances, repeats, budget, sampling.seed, kind, sampling.target
     )
     return Plan(experiment, request)

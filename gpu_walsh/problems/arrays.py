@@ -28,7 +28,6 @@ from gpu_walsh.errors import InputError
 from gpu_walsh.genomes import widen, words_for
 from gpu_walsh.problems.naming import Naming
 
-MAX_FUNCTIONS = 100_000_000
 MAX_TERMS = 10_000_000
 """Terms, clauses or table entries in one function."""
 MAX_ORDER = 20

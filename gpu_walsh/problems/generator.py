@@ -1,29 +1,25 @@
 """What the generators share: instance i depends on the seed and on i alone."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import replace
 
 import numpy as np
 
 from gpu_walsh import hashing
 from gpu_walsh.errors import InputError, whole_number
-from gpu_walsh.problems.arrays import MAX_FUNCTIONS, PoolArrays
+from gpu_walsh.limits import MAX_FUNCTIONS
+from gpu_walsh.problems.arrays import PoolArrays
 from gpu_walsh.problems.pool import Pool
+from gpu_walsh.problems.problem import Problem
 
 MOST_NUMBERS = 500_000_000
 
 
-class Generator(ABC):
+class Generator(Problem):
     """A family of problems. Subclasses are dataclasses of its parameters."""
 
-    family: str
     step_numbers = 2**18
     """How much `build` is asked for at a time. Small steps keep its working arrays in the cache."""
-
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """Roughly how many numbers one instance holds."""
 
     @abstractmethod
     def build(self, keys: np.ndarray) -> PoolArrays:

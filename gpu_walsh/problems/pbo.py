@@ -122,7 +122,7 @@ class PBO(Benchmark):
             raise InputError(f"F{self.function} needs problem.bits to be a square: try {math.isqrt(self.bits) ** 2}.")
 
     @property
-    def title(self) -> str:
+    def title(self) -> str:  # type: ignore[override]
         return f"F{self.function} {NAMES[self.function - 1]} bits={self.bits}"
 
     def build(self, keys: np.ndarray) -> PoolArrays:

@@ -1,8 +1,8 @@
 """What an experiment asks of a problem, whether it is generated, read from files or a user's own."""
 
 import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,17 +15,27 @@ _CONTENTS = (
 )
 
 
-@runtime_checkable
-class Problem(Protocol):
-    """A numbered supply of instances. One that has only so many says so in an attribute `available`."""
+class Problem(ABC):
+    """A numbered supply of instances."""
+
+    family: str
+    title: str | None = None
+    """By default, the family and the parameters."""
+    available: int | None = None
+    """How many instances there are; None if there is no end to them."""
+    one_function = False
+    """Whether they are all copies of one function, so that repeats may take their place."""
+    in_python = False
+    """Whether each evaluation calls Python."""
+    left_out: Sequence[str] = ()
+    """The files that could not be used, each with the cause."""
 
     @property
-    def family(self) -> str: ...
-
-    @property
+    @abstractmethod
     def size(self) -> int:
         """Roughly how many numbers must be made for one instance."""
 
+    @abstractmethod
     def pool(self, functions: int, seed: int = 0, first: int = 0) -> Pool:
         """Instances `first` to `first + functions − 1`."""
 
@@ -33,11 +43,11 @@ class Problem(Protocol):
 def contents_digest(pool: Pool) -> str:
     digest = hashlib.sha256()
     for name in _CONTENTS:
-        digest.update(np.ascontiguousarray(getattr(pool, name)).data)
+        digest.update(np.ascontiguousarray(vars(pool)[name]).data)
     return digest.hexdigest()
 
 
-class Fixed:
+class Fixed(Problem):
     """The functions of a pool, whatever the seed."""
 
     family = "files"
@@ -63,8 +73,3 @@ def as_problem(given: object) -> Problem:
     if not isinstance(given, Problem):
         raise InputError(f"A problem is a Pool or a generator such as NK(bits=60), not a {type(given).__name__}.")
     return given
-
-
-def available(problem: Problem) -> int | None:
-    """How many instances there are; None if there is no end to them."""
-    return getattr(problem, "available", None)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from gpu_walsh.analysis.analysis import Analysis, Findings
 from gpu_walsh.analysis.deadlines import USER
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.reports import characterization, comparison, layout
 from gpu_walsh.reports.console import as_text
 from gpu_walsh.reports.elements import Element, Paragraph
 
+if TYPE_CHECKING:
+    from gpu_walsh.reports.report import Report
 _MOST_LINES = 36  # The command adds up to four of its own.
 _ROWS = (32, 24, 16, 12, 8, 4)
 
@@ -54,13 +57,13 @@ def _fitted(elements: list[Element]) -> list[Element]:
     return kept
 
 
-def brief(analysis: Analysis, read: bool) -> list[Element]:
-    elements = list(layout.opening(analysis, read))
-    if analysis.suite or analysis.scaling or analysis.tuning:
+def brief(report: "Report") -> list[Element]:
+    elements, problems = list(layout.opening(report)), report.conclusion.problems
+    if report.conclusion.has_own_verdict:
         return _fitted(elements)
-    for findings in analysis.problems[:_MOST_LINES]:
-        if len(analysis.problems) > 1:
+    for findings in problems[:_MOST_LINES]:
+        if len(problems) > 1:
             elements.append(Paragraph(findings.dataset.title, "heading"))
         elements += _problem(findings)
-    his = [each for each in analysis.problems[:1] if characterization.is_his_pool(each) and not each.settled]
+    his = [each for each in problems[:1] if characterization.is_his_pool(each) and not each.settled]
     return [*_fitted(elements), *(element for each in his for element in characterization.tables(each))]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from gpu_walsh.analysis.analysis import Findings
 from gpu_walsh.analysis.characterization import Characterized
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.values import moment
 from gpu_walsh.reports.words import NOTHING, unit_for, with_interval, with_margin
@@ -41,7 +41,7 @@ def _note(entries: list[Characterized], maximize: bool) -> Paragraph:
 
 
 def is_his_pool(findings: Findings) -> bool:
-    return findings.dataset.title.startswith("walsh ")
+    return findings.dataset.family == "walsh"
 
 
 def is_shown(findings: Findings) -> bool:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.analysis.description import Description
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.method import Method, Parameters
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import NOTHING, listing, percent, plural, value_text
@@ -102,22 +102,20 @@ def inventory(problem: Description) -> Table:
     return Table("Runs", ["Algorithm", "Instances", "Runs", missed, "Converged", "Cut off at"], rows)
 
 
-def what_was_read(analysis: Analysis) -> Iterator[Element]:
-    entries = [entry for findings in analysis.problems for entry in findings.description.algorithms]
-    algorithms, problems = sorted({entry.algorithm for entry in entries}), len(analysis.problems)
-    apart = (
-        ". No algorithm ran on all of them, so they are analyzed apart" if problems > 1 and not analysis.suite else ""
-    )
+def what_was_read(found: Sequence[Findings], notes: Sequence[str], together: bool) -> Iterator[Element]:
+    entries = [entry for findings in found for entry in findings.description.algorithms]
+    algorithms, problems = sorted({entry.algorithm for entry in entries}), len(found)
+    apart = ". No algorithm ran on all of them, so they are analyzed apart" if problems > 1 and not together else ""
     yield Paragraph(
         f"Read {plural(sum(entry.runs for entry in entries), 'run')} of {plural(len(algorithms), 'algorithm')} "
         f"({listing(algorithms)}) on {plural(problems, 'problem')}{apart}."
     )
-    yield from (Paragraph(note, "note") for note in analysis.notes)
+    yield from (Paragraph(note, "note") for note in notes)
 
 
-def left_out(analysis: Analysis) -> Iterator[Element]:
-    if analysis.left_out:
+def left_out(causes: Sequence[str]) -> Iterator[Element]:
+    if causes:
         yield Paragraph("Left out:", "warning")
-        yield from (Paragraph(cause, "answer") for cause in analysis.left_out[:_MOST_LEFT_OUT])
-    if len(analysis.left_out) > _MOST_LEFT_OUT:
-        yield Paragraph(f"summary.json lists all {len(analysis.left_out):,}.", "note")
+        yield from (Paragraph(cause, "answer") for cause in causes[:_MOST_LEFT_OUT])
+    if len(causes) > _MOST_LEFT_OUT:
+        yield Paragraph(f"summary.json lists all {len(causes):,}.", "note")

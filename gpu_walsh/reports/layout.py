@@ -1,10 +1,14 @@
 """The order of a whole report's elements."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from gpu_walsh.analysis.analysis import Analysis, Findings
-from gpu_walsh.reports import answers, characterization, comparison, description, sequential, studies, sweep, values
+from gpu_walsh.analysis.findings import Findings
+from gpu_walsh.reports import answers, characterization, comparison, description, sequential, values
 from gpu_walsh.reports.elements import Element, Paragraph
+
+if TYPE_CHECKING:
+    from gpu_walsh.reports.report import Report
 
 
 def verdicts(findings: Findings) -> Iterator[Element]:
@@ -59,20 +63,18 @@ def _problem(findings: Findings, read: bool) -> Iterator[Element]:
         yield from comparison.details(findings.comparison, problem)
 
 
-def opening(analysis: Analysis, read: bool) -> Iterator[Element]:
+def opening(report: "Report") -> Iterator[Element]:
     """All that comes before the single problems. A report on an input opens with what was read."""
-    if analysis.sweep and not analysis.problems:
-        yield from sweep.report(analysis.sweep)
-        return
-    if read:
-        yield from description.what_was_read(analysis)
-    yield from studies.report(analysis)
-    yield from description.left_out(analysis)
+    conclusion = report.conclusion
+    if report.read and conclusion.problems:
+        yield from description.what_was_read(conclusion.problems, report.notes, together=conclusion.has_own_verdict)
+    yield from conclusion.verdict()
+    yield from description.left_out(report.left_out)
 
 
-def elements(analysis: Analysis, read: bool) -> Iterator[Element]:
-    yield from opening(analysis, read)
-    for findings in analysis.problems:
-        if len(analysis.problems) > 1 or analysis.tuning:
+def elements(report: "Report") -> Iterator[Element]:
+    yield from opening(report)
+    for findings in report.conclusion.problems:
+        if len(report.conclusion.problems) > 1 or report.conclusion.has_own_verdict:
             yield Paragraph(findings.dataset.title, "heading")
-        yield from _problem(findings, read)
+        yield from _problem(findings, report.read)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
-from gpu_walsh.analysis.analysis import Analysis, Findings
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.reports.description import setting
 from gpu_walsh.reports.words import plural
+
+if TYPE_CHECKING:
+    from gpu_walsh.reports.report import Report
 
 
 def _span(counts: list[int], noun: str) -> str:
     return plural(counts[0], noun) if min(counts) == max(counts) else f"{min(counts):,} to {plural(max(counts), noun)}"
 
 
-def _runs(analysis: Analysis, seed: int | None) -> Iterator[str]:
-    problems = analysis.problems
+def _runs(problems: list[Findings], seed: int | None) -> Iterator[str]:
     methods = [each.method for each in problems if each.method]
     instances = _span([each.description.instances for each in problems], "instance")
     runs = _span([entry.runs for each in problems for entry in each.description.algorithms], "run")
@@ -39,7 +42,7 @@ def _runs(analysis: Analysis, seed: int | None) -> Iterator[str]:
         )
 
 
-def _tests(findings: Findings) -> Iterator[str]:
+def tests(findings: Findings) -> Iterator[str]:
     if findings.settled:
         yield (
             f"{findings.settled[0].unit.capitalize()}s were added until a betting confidence sequence settled each "
@@ -60,31 +63,8 @@ def _tests(findings: Findings) -> Iterator[str]:
     yield "Holm's correction held each question to 5% over all pairs, and intervals are 95%."
 
 
-def _study(analysis: Analysis) -> Iterator[str]:
-    if suite := analysis.suite:
-        test = "Wilcoxon's signed-rank test over problems" if suite.over_problems else "a sign test over paired runs"
-        yield (
-            "Runs were scored by the area under the ECDF (AOCC) over log evaluations, for 41 targets spaced "
-            "logarithmically from a random string's gap to the best known value down to 1/10,000 of it. "
-            f"Algorithms were ranked by it on each problem, and compared by {test} with Holm's correction at 5%."
-        )
-    elif analysis.scaling:
-        yield (
-            "Each exponent is the weighted least-squares slope of log expected running time (all evaluations over all "
-            "successes) against log size, with a 95% interval and a chi-squared test of fit at 1%."
-        )
-    else:
-        if analysis.tuning:
-            yield f"The tuned setting won a race of {analysis.tuning.race.settings} by successive halving."
-        yield from _tests(analysis.problems[0])
-
-
-def methods(analysis: Analysis, command: str | None, seed: int | None) -> str:
-    if analysis.problems:
-        sentences = [*_runs(analysis, seed), *_study(analysis)]
-    else:
-        sentences = [
-            "A sweep's seeds were pooled, and each setting was tested against the best, with Holm's correction."
-        ]
+def methods(report: "Report") -> str:
+    problems = report.conclusion.problems
+    sentences = [*(_runs(problems, report.seed) if problems else ()), *report.conclusion.methods()]
     sentences.append(f"The software was gpu-walsh {version('gpu-walsh')}.")
-    return " ".join([*sentences, f"To repeat it: {command}"] if command else sentences)
+    return " ".join([*sentences, f"To repeat it: {report.command}"] if report.command else sentences)

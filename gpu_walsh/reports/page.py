@@ -4,12 +4,15 @@ from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment, Template
 
-from gpu_walsh.reports.contents import Contents
 from gpu_walsh.reports.elements import Element, Paragraph, Picture, Table
 from gpu_walsh.reports.words import printable
+
+if TYPE_CHECKING:
+    from gpu_walsh.reports.report import Report
 
 
 @cache
@@ -20,7 +23,7 @@ def _template() -> Template:
     return environment.from_string(files("gpu_walsh.reports").joinpath("page.html").read_text(encoding="utf-8"))
 
 
-def page(report: Contents, pictures: Sequence[Picture], whole: bool = True) -> str:
+def page(report: "Report", pictures: Sequence[Picture], whole: bool = True) -> str:
     """The figures follow the verdict. Without `whole` it is a fragment, for a notebook."""
     sections: list[tuple[str, list[Element]]] = [("", [])]
     for element in report.elements:
@@ -29,9 +32,10 @@ def page(report: Contents, pictures: Sequence[Picture], whole: bool = True) -> s
         else:
             sections[-1][1].append(element)
     (_, opening), *problems = sections
-    verdict = next((place for place, element in enumerate(opening) if getattr(element, "role", "") == "verdict"), 0)
+    roles = [each.role if isinstance(each, Paragraph) else None for each in opening]
+    verdict = roles.index("verdict") if "verdict" in roles else 0
     end = next((place for place in range(verdict, len(opening)) if isinstance(opening[place], Table)), len(opening))
-    titles = [each.dataset.title for each in report.analysis.problems]
+    titles = [dataset.title for dataset in report.datasets]
     return _template().render(
         whole=whole,
         title=f"{report.experiment}: {titles[0] if len(titles) == 1 else f'{len(titles)} problems'}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gpu_walsh.analysis.analysis import Findings
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.sequential import Settled
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import listing, percent, plural, with_interval

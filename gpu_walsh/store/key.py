@@ -89,3 +89,8 @@ def comparable(identities: Sequence[Identity]) -> list[Identity]:
         digest = hashlib.sha256(json.dumps(code, sort_keys=True).encode()).hexdigest()
         found.append(plain | {"source": digest} if code else plain)
     return found
+
+
+def tag_of(name: str) -> str:
+    """What stands for an algorithm in the names of files."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]

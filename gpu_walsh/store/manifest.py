@@ -1,43 +1,34 @@
-"""experiment.json, sweep.json and study.json: what a folder holds."""
+"""experiment.json: what a results folder holds."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gpu_walsh.errors import InputError
-from gpu_walsh.formats.atomic import read_json, write_json
-from gpu_walsh.store.key import Identity, Key, differing_keys
-
-FORMAT = 2
-MANIFEST, SWEEP_MANIFEST, STUDY_MANIFEST = MANIFESTS = "experiment.json", "sweep.json", "study.json"
-REPORT_FILES = (
-    *("summary.json", "report.txt", "report.html", "figures", "sweep.csv", "tuned"),
-    *("runs.csv", "ioh", "tables.tex", "methods.tex", "terms"),
-)
-_OURS = ("config.yaml", "records", "parts", *REPORT_FILES, *MANIFESTS)
+from gpu_walsh.formats.atomic import write_json
+from gpu_walsh.options import Kind, Questions
+from gpu_walsh.store.claiming import FORMAT, MANIFEST, read_description
+from gpu_walsh.store.key import Identity, Key
+from gpu_walsh.store.upgrade import upgraded
 
 
 @dataclass(frozen=True)
 class Request:
-    """What the folder's last command asked for. No run depends on it."""
+    """What one command asked of a folder. No run depends on it."""
 
     functions: int
     repeats: int
+    """With functions=auto, this or `functions` is the cap."""
     pilots: int
-    shard: int = 0
-    shards: int = 1
-    checkpoints: list[int] = field(default_factory=list)
-    in_generations: bool = True
-    deadline: int | None = None
-    baseline: float | None = None
-    total_budget: float | None = None
-    grown: str | None = None
-    """With functions=auto: "instance" or "repeat". `functions` or `repeats` is then the cap."""
-    margin: float = 0.05
-    searched: list[str] = field(default_factory=list)
-    """The algorithms whose population was auto."""
+    shard: int
+    shards: int
+    questions: Questions
+    names: dict[str, str] = field(default_factory=dict)
+    """Where a population search has come out otherwise for this budget: the name under which a label's runs lie."""
 
     @property
     def instances(self) -> range:
@@ -55,90 +46,102 @@ class Origin:
     versions: dict[str, str]
 
 
+class Extent(NamedTuple):
+    """Runs that a command has finished: all these repeats on all these instances."""
+
+    budget: int
+    first_instance: int
+    end_instance: int
+    first_repeat: int
+    end_repeat: int
+
+    @staticmethod
+    def of(budget: int, instances: range, repeats: range) -> Extent:
+        return Extent(budget, instances.start, instances.stop, repeats.start, repeats.stop)
+
+    @property
+    def size(self) -> int:
+        return (self.end_instance - self.first_instance) * (self.end_repeat - self.first_repeat)
+
+    def holds(self, instance: np.ndarray, repeat: np.ndarray) -> np.ndarray:
+        on_instances = (self.first_instance <= instance) & (instance < self.end_instance)
+        return on_instances & (self.first_repeat <= repeat) & (repeat < self.end_repeat)
+
+    def covers(self, other: Extent) -> bool:
+        corners = np.array([[other.first_instance, other.end_instance - 1], [other.first_repeat, other.end_repeat - 1]])
+        return self.budget == other.budget and bool(self.holds(*corners).all())
+
+
+class Inherited(NamedTuple):
+    """A file of an earlier format, whose name does not say what it holds."""
+
+    algorithm: str
+    budget: int
+    follows_budget: bool
+    finished: bool
+
+
 @dataclass(frozen=True)
 class Manifest:
     key: Key
-    request: Request
+    """Its budget is that of the last command."""
     origin: Origin
+    requests: dict[int, Request]
+    """The last one for each budget."""
     algorithms: dict[str, Identity] = field(default_factory=dict)
-    """Those that have finished. Their sorted order numbers the files of runs."""
+    """Those that have finished."""
     begun: dict[str, Identity] = field(default_factory=dict)
-    """Those that have only batches so far."""
+    searched: list[str] = field(default_factory=list)
+    """The algorithms whose population was auto."""
+    finished: dict[str, list[Extent]] = field(default_factory=dict)
+    files_read: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For "problem" and each "algorithms.NAME", the digests of the data files that its code opened."""
+    inherited: dict[str, Inherited] = field(default_factory=dict)
     format: int = FORMAT
+    """The one in which it was read."""
+
+    @property
+    def request(self) -> Request:
+        return self.requests[self.key.budget]
+
+    def name_of(self, label: str) -> str:
+        return self.request.names.get(label, label)
+
+    def at(self, budget: int) -> Manifest:
+        """As a reader sees it who takes the runs of this budget. Its algorithms go by their labels."""
+        own = replace(self, key=replace(self.key, budget=budget))
+        variants = {name for request in self.requests.values() for name in request.names.values()}
+        labels = [label for label in {*self.algorithms, *own.request.names} if label not in variants]
+        names = {label: name for label in sorted(labels) if (name := own.name_of(label)) in self.algorithms}
+        return replace(own, algorithms={label: self.algorithms[name] for label, name in names.items()})
 
     @staticmethod
     def read(folder: Path) -> Manifest:
         stored = read_description(folder / MANIFEST)
         identity = stored["identity"]
-        if identity.get("experiment") == "analyze":
+        if identity.get("experiment") == Kind.ANALYZE:
             raise InputError(f"{folder} holds an analysis, not runs. Name what it read: {identity['input']}.")
         try:
-            if stored["format"] == 1:
-                stored = _from_format_1(stored)
+            stored = upgraded(stored, folder)
             return Manifest(
-                Key(**{each.name: identity.get(each.name) for each in fields(Key)}),
-                Request(**stored["request"]),
-                Origin(**{each.name: stored[each.name] for each in fields(Origin)}),
-                identity["algorithms"],
-                stored["begun"],
-                stored["format"],
+                key=Key(**{each.name: identity.get(each.name) for each in fields(Key)}),
+                origin=Origin(**{each.name: stored[each.name] for each in fields(Origin)}),
+                requests={int(budget): _request(own) for budget, own in stored["requests"].items()},
+                algorithms=identity["algorithms"],
+                finished={name: [Extent(*each) for each in own] for name, own in stored["finished"].items()},
+                inherited={file: Inherited(*own) for file, own in stored["inherited"].items()},
+                **{name: stored[name] for name in ("begun", "searched", "files_read", "format")},
             )
-        except (KeyError, TypeError):
+        except (KeyError, TypeError, ValueError, AttributeError):
             raise InputError(f"{folder / MANIFEST} is damaged. Restore it, or name another folder.") from None
 
     def write(self, folder: Path) -> None:
-        identity = asdict(self.key) | {"algorithms": self.algorithms}
-        described = {"format": FORMAT, "identity": identity, "begun": self.begun, "request": asdict(self.request)}
-        write_json(folder / MANIFEST, described | asdict(self.origin), durable=True)
+        plain = asdict(replace(self, format=FORMAT))
+        identity, origin = plain.pop("key") | {"algorithms": plain.pop("algorithms")}, plain.pop("origin")
+        write_json(folder / MANIFEST, {"format": FORMAT, "identity": identity, **plain, **origin}, durable=True)
 
 
-def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """There the request was part of the identity."""
-    identity = stored["identity"]
-    request = {each.name: identity[each.name] for each in fields(Request) if each.name in identity}
-    request["checkpoints"] = [50 * (generations + 1) for generations in identity["generations"]]
-    return stored | {"request": request, "begun": {}, "fixed": identity["problem"]["family"] == "files"}
-
-
-def read_description(path: Path) -> dict[str, Any]:
-    stored = read_json(path)
-    if not isinstance(stored, dict) or "format" not in stored or not isinstance(stored.get("identity"), dict):
-        raise InputError(f"{path} was not written by gpu-walsh. Name another folder.")
-    if stored["format"] not in range(1, FORMAT + 1):
-        raise InputError(
-            f"{path} has format {stored['format']}, and this version reads 1 to {FORMAT}. Upgrade gpu-walsh."
-        )
-    return stored
-
-
-def refusal(folder: Path, changed: list[str]) -> InputError:
-    return InputError(
-        f"{folder} holds a different experiment (it differs in {', '.join(changed[:6])}). Nothing in it was changed. "
-        "Name another folder, or repeat the first command to resume it."
-    )
-
-
-def stale_runs(folder: Path, label: str, evidence: str) -> InputError:
-    return InputError(
-        f"The runs of {label} in {folder} are not those of {label} as it is now ({evidence}). Nothing in it was "
-        f"changed. To keep the other algorithms' runs, leave {label} out, and give it a new label: "
-        f"+algorithms.{label}2._target_=MODULE.CLASS, or {{'{label}2': …}} in Python. Or name another folder."
-    )
-
-
-def refuse_strangers(folder: Path) -> None:
-    """For a folder that is new to us: none of the names that we write may be taken."""
-    for name in _OURS:
-        if (folder / name).exists():
-            raise InputError(
-                f"{folder} already holds {name}, from something else. Nothing in it was changed. Name another folder."
-            )
-
-
-def claim(path: Path, identity: Identity, ignored: frozenset[str] = frozenset()) -> None:
-    """Check that the folder of an analysis or a sweep is new, or holds the same one. `path` is its manifest."""
-    if not path.exists():
-        return refuse_strangers(path.parent)
-    changed = differing_keys(read_description(path)["identity"], identity)
-    if changed := [key for key in changed if key not in ignored]:
-        raise refusal(path.parent, changed)
+def _request(stored: dict[str, Any]) -> Request:
+    asked = stored["questions"] | {"checkpoints": tuple(stored["questions"]["checkpoints"])}
+    sizes = {name: own for name, own in stored.items() if name != "questions"}
+    return Request(**sizes, questions=Questions(**asked))

@@ -1,16 +1,19 @@
-"""What an experiment asks of a store, and the store that keeps nothing on disk."""
+"""What an experiment asks of a store, and the stores that keep nothing on disk."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from gpu_walsh.data import Instances, Runs
+from gpu_walsh.data.held import Held
 from gpu_walsh.data.snapshot import Snapshot
+from gpu_walsh.errors import InputError
 from gpu_walsh.store.key import Code, Identity, Key
+from gpu_walsh.store.manifest import Extent
 
 
 class Applicant(Protocol):
-    """The experiment, as its store sees it."""
+    """The experiment, as its store sees it. In place of a label, None stands for the problem."""
 
     @property
     def key(self) -> Key: ...
@@ -18,54 +21,84 @@ class Applicant(Protocol):
     @property
     def identities(self) -> Mapping[str, Identity]: ...
 
+    @property
+    def searched(self) -> tuple[str, ...]: ...
+
+    @property
+    def extent(self) -> Extent: ...
+
     def changes_to(self, label: str, stored: Identity) -> list[str]:
         """The keys in which an algorithm's parameters differ from these."""
 
-    def present_code(self, label: str | None) -> Code:
-        """That of an algorithm, or with None of the problem, as it is now."""
+    def present_code(self, label: str | None) -> Code: ...
+
+    def files_read(self, label: str | None) -> dict[str, str | None]:
+        """The digests of the files that its code has opened so far; None for one that is no input."""
+
+    def stale(self, folder: Path, label: str | None, evidence: str) -> InputError:
+        """The refusal of runs that it would not make again."""
 
 
 class Earlier(NamedTuple):
-    """What an earlier job has stored runs of."""
+    """What earlier jobs have stored runs of."""
 
     folder: Path
     problem: Identity
     algorithms: dict[str, Identity]
+    """Those of the present experiment."""
+    held: Callable[[str | None], Iterator[Held]]
+    """One algorithm's runs, or with None anybody's."""
 
 
 class Store:
-    """Runs name their instances by number, and pilots have negative repeats."""
+    """It keeps nothing. Runs name their instances by number, and pilots have negative repeats."""
 
     keeps_snapshots = False
 
-    def __init__(self) -> None:
-        self._instances: Instances | None = None
-        self._runs: dict[str, Runs] = {}
-
     def admit(self, experiment: Applicant) -> None:
-        """Refuse an experiment whose runs could be mistaken for those that are here."""
+        """Refuses an experiment whose runs could be mistaken for those that are here."""
 
     def unverified(self) -> Earlier | None:
         """Only the first call gives anything."""
         return None
 
     def instances(self) -> Instances | None:
-        return self._instances
+        return None
 
-    def runs(self, label: str) -> list[Runs]:
-        return [self._runs[label]] if label in self._runs else []
+    def runs(self, label: str) -> Iterator[Runs]:
+        """Those that are known under the experiment's budget."""
+        return iter(())
 
     def snapshots(self, label: str) -> list[Snapshot]:
         """Of runs that were under way, the latest first."""
         return []
 
-    def save_batch(self, runs: Runs) -> None:
-        """Keep finished runs until `finish`, in case that never comes."""
+    def save_instances(self, instances: Instances) -> None: ...
+
+    def save_runs(self, runs: Runs, follows_budget: bool) -> None: ...
 
     def save_snapshot(self, snapshot: Snapshot) -> None:
         """It may be called from any thread."""
 
-    def finish(self, instances: Instances, runs: Mapping[str, Runs]) -> None:
-        """With all the instances, and all the runs of each of the experiment's algorithms, old and new."""
-        self._instances = instances
-        self._runs |= runs
+    def finish(self) -> None:
+        """Notes that the experiment has all its runs."""
+
+
+class MemoryStore(Store):
+    """For experiments that grow round by round, and have no folder."""
+
+    def __init__(self) -> None:
+        self._instances: list[Instances] = []
+        self._runs: list[Runs] = []
+
+    def instances(self) -> Instances | None:
+        return Instances.union(self._instances) if self._instances else None
+
+    def runs(self, label: str) -> Iterator[Runs]:
+        return iter([runs for runs in self._runs if runs.label == label])
+
+    def save_instances(self, instances: Instances) -> None:
+        self._instances.append(instances)
+
+    def save_runs(self, runs: Runs, follows_budget: bool) -> None:
+        self._runs.append(runs)

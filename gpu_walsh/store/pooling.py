@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from gpu_walsh.data import Dataset, Instances, Runs
 from gpu_walsh.data.arena import Arena, Entrant, Entry, Json
+from gpu_walsh.options import Kind
 from gpu_walsh.store.key import Identity, differing_keys
 from gpu_walsh.store.stored import Stored
 
@@ -52,42 +54,63 @@ def _settings(experiments: Sequence[Stored]) -> dict[tuple[Stored, str], tuple[s
     return found
 
 
-def _arena(group: str, experiments: Sequence[Stored], swept: Mapping[Stored, dict[str, str]]) -> Arena:
+Loaded: TypeAlias = tuple[Instances, dict[str, Runs]]
+
+
+def _with_seeds_apart(loaded: Mapping[Stored, Loaded]) -> dict[Stored, Loaded]:
     """Each seed brings fresh instances of a generated problem, and further repeats on a fixed one."""
-    manifest, settings = experiments[0].manifest, _settings(experiments)
-    loaded = {stored: stored.load() for stored in experiments}
-    seeds = sorted({stored.manifest.key.seed for stored in experiments})
+    seeds = sorted({stored.manifest.key.seed for stored in loaded})
+    if len(seeds) == 1:
+        return dict(loaded)
     numbers = 1 + max(int(instances.number[-1]) for instances, _ in loaded.values())
     repeats = 1 + max(int(np.abs(own.repeat).max()) for _, runs in loaded.values() for own in runs.values())
-    described, parts, shifted = [], defaultdict(list), {}
+    found = {}
     for stored, (instances, runs) in loaded.items():
         seed = stored.manifest.key.seed
-        place, fixed = seeds.index(seed), manifest.origin.fixed
-        if len(seeds) > 1 and not fixed:
+        place = seeds.index(seed)
+        if stored.manifest.origin.fixed:
+            shifts = {label: np.where(own.repeat < 0, -1, 1) * place * repeats for label, own in runs.items()}
+            runs = {label: replace(own, repeat=own.repeat + shifts[label]) for label, own in runs.items()}
+        else:
             names = np.char.add(f"{seed}/", instances.name.astype(str))
             instances = replace(instances, number=instances.number + place * numbers, name=names)
-        described.append(instances)
-        for label, own in runs.items():
-            if fixed:
-                own = replace(own, repeat=own.repeat + np.where(own.repeat < 0, -1, 1) * place * repeats)
-            else:
-                own = replace(own, instance=own.instance + place * numbers)
-            shifted[stored, label] = own
-            parts[settings[stored, label][0]].append(own)
-    joined = {name: Runs.concatenate(own).without_duplicates() for name, own in parts.items()}
-    dataset = Dataset.of_runs(manifest.origin.problem, Instances.union(described), joined, manifest.key.target)
+            runs = {label: replace(own, instance=own.instance + place * numbers) for label, own in runs.items()}
+        found[stored] = instances, runs
+    return found
 
-    entrants: dict[str, Entrant] = {}
-    entries = []
-    for stored in experiments:
-        for label in sorted(stored.manifest.algorithms):
-            (name, parameters), own = settings[stored, label], shifted[stored, label]
-            earlier = entrants[name].seeds if name in entrants else []
-            entrants[name] = Entrant(label, parameters, sorted({*earlier, stored.manifest.key.seed}))
-            scored = joined[name].places[joined[name].repeat >= 0]
-            rows = np.searchsorted(scored, own.places[own.repeat >= 0])
-            entries.append(Entry(stored.folder.name, swept[stored], name, rows))
-    return Arena(group, dataset, manifest.key.budget, manifest.key.experiment == "characterize", entrants, entries)
+
+def _entrants(settings: Mapping[tuple[Stored, str], tuple[str, Identity]]) -> dict[str, Entrant]:
+    seeds = defaultdict(set)
+    for (stored, _), (name, _) in settings.items():
+        seeds[name].add(stored.manifest.key.seed)
+    return {name: Entrant(label, own, sorted(seeds[name])) for (_, label), (name, own) in settings.items()}
+
+
+def _rows_among(pooled: Runs, own: Runs) -> np.ndarray:
+    """Where one job's scored runs lie among those of its setting."""
+    if pooled is own:
+        return np.arange(np.count_nonzero(own.repeat >= 0))
+    return np.searchsorted(pooled.places[pooled.repeat >= 0], own.places[own.repeat >= 0])
+
+
+def _arena(
+    group: str, experiments: Sequence[Stored], swept: Mapping[Stored, dict[str, str]], checkpoints: Sequence[int] | None
+) -> Arena:
+    manifest, settings = experiments[0].manifest, _settings(experiments)
+    loaded = _with_seeds_apart({stored: stored.load(checkpoints) for stored in experiments})
+    jobs = [(stored, settings[stored, a][0], runs[a]) for stored, (_, runs) in loaded.items() for a in sorted(runs)]
+    parts = defaultdict(list)
+    for _, name, own in jobs:
+        parts[name].append(own)
+    pooled = {name: Runs.concatenate(own).without_duplicates() for name, own in parts.items()}
+    instances = Instances.union([own for own, _ in loaded.values()])
+    family = str(manifest.key.problem["family"])
+    dataset = Dataset.of_runs(manifest.origin.problem, instances, pooled, manifest.key.target, family)
+    entries = [
+        Entry(stored.folder.name, swept[stored], name, _rows_among(pooled[name], own)) for stored, name, own in jobs
+    ]
+    by_regret = manifest.key.experiment == Kind.CHARACTERIZE
+    return Arena(group, dataset, manifest.key.budget, by_regret, _entrants(settings), entries)
 
 
 def _shared(stored: Stored, sizes_apart: bool) -> Identity:
@@ -107,8 +130,13 @@ def _group_name(stored: Stored, shared: Identity, keys: list[str], swept: dict[s
     return " ".join(f"{key}={value}" for key, value in plain.items())
 
 
-def arenas(experiments: Sequence[Stored], overrides: Mapping[Path, dict[str, str]]) -> list[Arena]:
-    """`overrides` are those of a sweep's jobs, by folder. In a sweep, each size of experiment is an arena apart."""
+def arenas(
+    experiments: Sequence[Stored], overrides: Mapping[Path, dict[str, str]], checkpoints: Sequence[int] | None = None
+) -> list[Arena]:
+    """`overrides` are those of a sweep's jobs, by folder. In a sweep, each size of experiment is an arena apart.
+
+    With `checkpoints`, the runs are abridged to those.
+    """
     given = {stored: overrides.get(stored.folder, {"folder": stored.folder.name}) for stored in experiments}
     keys = dict.fromkeys(key for each in given.values() for key in each)
     varied = [key for key in keys if len({each.get(key) for each in given.values()}) > 1]
@@ -118,6 +146,6 @@ def arenas(experiments: Sequence[Stored], overrides: Mapping[Path, dict[str, str
         groups[json.dumps(_shared(stored, bool(overrides)), sort_keys=True)].append(stored)
     differing = _varying([json.loads(shared) for shared in groups])
     return [
-        _arena(_group_name(members[0], json.loads(shared), differing, swept[members[0]]), members, swept)
+        _arena(_group_name(members[0], json.loads(shared), differing, swept[members[0]]), members, swept, checkpoints)
         for shared, members in groups.items()
     ]

@@ -1,172 +1,111 @@
-"""The files in records/. Batches are stored as they finish, and joined at the end."""
+"""The files in records/. Each is written once, and its name says what it holds."""
 
-import hashlib
-import zipfile
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import fields, replace
+from itertools import groupby
 from pathlib import Path
-from tokenize import TokenError
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from gpu_walsh.data import Instances, Runs, Source
-from gpu_walsh.data.runs import ARRAYS, place_of
-from gpu_walsh.data.snapshot import PER_RUN, Snapshot
-from gpu_walsh.errors import InputError
-from gpu_walsh.formats.atomic import UNFINISHED, writing
-from gpu_walsh.problems import Trap
-from gpu_walsh.problems.arrays import STATED_TOLERANCE
+from gpu_walsh.data import Instances, Runs
+from gpu_walsh.data.held import Held, at_budget
+from gpu_walsh.data.instances import COLUMNS
+from gpu_walsh.data.snapshot import Snapshot
+from gpu_walsh.store import arrays
+from gpu_walsh.store.arrays import Damaged
+from gpu_walsh.store.key import tag_of
 from gpu_walsh.store.manifest import Manifest
+from gpu_walsh.store.upgrade import instances_of_format_1
 
-_SNAPSHOT = (*PER_RUN, "log")
-
-
-class Damaged(InputError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is damaged. Delete it, and repeat the command that made it.")
+RUNS, STATE = "runs", "state"
+_NAME = re.compile(r"\w+-\w+-(upto|for)(\d+)-(\d+)-(-?\d+)-\d+\.npz")
 
 
-def _load(path: Path, needed: tuple[str, ...]) -> dict[str, Any]:
-    try:
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as stored:
-            return {name: stored[name] for name in {*needed, *stored}}
-    except (ValueError, KeyError, EOFError, TokenError, TypeError, zipfile.BadZipFile):
-        raise Damaged(path) from None
-
-
-def _save(path: Path, arrays: Mapping[str, Any], durable: bool = False) -> None:
-    with writing(path, "wb", durable) as file:
-        np.savez(file, **arrays)
-
-
-def _load_runs(path: Path, label: str) -> Runs:
-    arrays = _load(path, ("maximize", *ARRAYS))
-    return Runs(label, bool(arrays["maximize"]), **{name: arrays[name] for name in ARRAYS})
-
-
-def _save_runs(path: Path, runs: Runs, durable: bool = False) -> None:
-    _save(path, {name: getattr(runs, name) for name in ("maximize", *ARRAYS)}, durable)
-
-
-def _tag(label: str) -> str:
-    return hashlib.sha256(label.encode(errors="replace")).hexdigest()[:16]
+class Part(NamedTuple):
+    path: Path
+    budget: int
+    follows_budget: bool
+    """Whether the algorithm asked for its budget, so that these runs say nothing of any other."""
 
 
 class Records:
-    """A finished algorithm's file is numbered by its place in the manifest. All other files are named by a tag of
-    the label, so that they mean the same whatever the manifest says."""
-
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder / "records", manifest
-        self._number = {label: number for number, label in enumerate(sorted(manifest.algorithms))}
+        self.damaged: list[Path] = []
+        """The files that were passed over, as after a power cut."""
 
-    def _numbered(self, label: str) -> Path:
-        return self.folder / f"runs-{self._number.get(label)}.npz"
+    def path_for(self, kind: str, runs: Runs | Snapshot, follows_budget: bool) -> Path:
+        tag, budget = tag_of(self.manifest.name_of(runs.label)), self.manifest.key.budget
+        where = f"{runs.instance[0]}-{runs.repeat[0]}-{len(runs.instance)}"
+        return self.folder / f"{kind}-{tag}-{'for' if follows_budget else 'upto'}{budget}-{where}.npz"
 
-    def _tagged(self, label: str) -> Path:
-        return self.folder / f"joined-{_tag(label)}.npz"
+    def path_for_instances(self, instances: Instances) -> Path:
+        return self.folder / f"instances-{instances.number[0]}-{len(instances)}.npz"
 
-    def _part(self, kind: str, runs: Runs | Snapshot) -> Path:
-        return self.folder / f"{kind}-{_tag(runs.label)}-{runs.instance[0]}-{runs.repeat[0]}-{len(runs.instance)}.npz"
+    def parts(self, kind: str, name: str) -> list[Part]:
+        """An algorithm's files of runs or of states, in the order of their instances."""
+        found = [
+            Part(self.folder / file, own.budget, own.follows_budget)
+            for file, own in self.manifest.inherited.items()
+            if own.algorithm == name and file.startswith(STATE) == (kind == STATE) and (self.folder / file).exists()
+        ]
+        matches = [_NAME.fullmatch(path.name) for path in self.folder.glob(f"{kind}-{tag_of(name)}-*.npz")]
+        ordered = sorted(filter(None, matches), key=lambda match: (int(match[3]), int(match[4])))
+        return found + [Part(self.folder / match[0], int(match[2]), match[1] == "for") for match in ordered]
 
-    def _parts(self, kind: str, label: str) -> list[Path]:
-        found = list(self.folder.glob(f"{kind}-{_tag(label)}-*.npz"))
-        if self.manifest.format == 1:
-            found += self.folder.glob(f"{kind}-{self._number.get(label)}-*.npz")
-        return found
+    def _load(self, part: Part, label: str) -> Iterator[Runs]:
+        try:
+            runs = arrays.load_runs(part.path, label)
+        except Damaged:
+            self.damaged.append(part.path)
+        else:
+            yield runs
 
-    def finished(self, label: str) -> Runs | None:
-        for path in (self._tagged(label), self._numbered(label)):
-            if path.exists():
-                return _load_runs(path, label)
-        return None
+    def runs(self, label: str) -> Iterator[Runs]:
+        """All that is known under the manifest's budget, a file at a time. The nearest budget is taken first."""
+        budget, parts = self.manifest.key.budget, self.parts(RUNS, self.manifest.name_of(label))
+        parts = [part for part in parts if part.budget == budget or not part.follows_budget]
+        parts.sort(key=lambda part: (part.budget != budget, part.budget))
+        seen, is_mixed = list[np.ndarray](), len({part.budget for part in parts}) > 1
+        for _, group in groupby(parts, lambda part: part.budget):
+            earlier = np.sort(np.concatenate(seen)) if seen else None
+            for part in group:
+                for runs in self._load(part, label):
+                    if earlier is not None:
+                        nearest = earlier[np.searchsorted(earlier, runs.places).clip(max=len(earlier) - 1)]
+                        runs = runs.take(nearest != runs.places)
+                    if len(runs := at_budget(runs, part.budget, budget)):
+                        seen += [runs.places] if is_mixed else []
+                        yield runs
 
-    def batches(self, label: str) -> list[Runs]:
-        """One that a power cut has damaged is passed over, and so made again."""
-        found = []
-        for path in self._parts("batch", label):
+    def held(self, name: str, label: str) -> Iterator[Held]:
+        """The runs as they were made, finished or not. Those of the longest budget come first."""
+        for part in sorted(self.parts(RUNS, name), key=lambda part: -part.budget):
+            yield from (Held(runs, part.budget) for runs in self._load(part, label))
+        for part in self.parts(STATE, name):
             with suppress(Damaged):
-                found.append(_load_runs(path, label))
-        return found
+                yield Held(arrays.load_snapshot(part.path, label), part.budget)
 
-    def snapshots(self, label: str) -> list[Snapshot]:
-        found = []
-        for path in sorted(self._parts("state", label), key=lambda path: -path.stat().st_mtime_ns):
-            with suppress(Damaged):
-                arrays = _load(path, (*_SNAPSHOT, "stream", "layout", "parts"))
-                state = [arrays[f"part{place}"] for place in range(int(arrays["parts"]))]
-                plain = {name: arrays[name] for name in _SNAPSHOT}
-                stream, layout = int(arrays["stream"]), str(arrays["layout"])
-                found.append(Snapshot(label, **plain, stream=stream, layout=layout, state=state))
-        return found
+    def states(self, label: str) -> list[Path]:
+        """The files of runs that were under way with the manifest's budget, the latest first."""
+        parts = self.parts(STATE, self.manifest.name_of(label))
+        paths = [part.path for part in parts if part.budget == self.manifest.key.budget]
+        return sorted(paths, key=lambda path: -path.stat().st_mtime_ns)
+
+    def _instances_in(self, path: Path) -> Iterator[Instances]:
+        columns = arrays.load(path, ("name", "bits", "optimum", "source", "target", "mean", "bound"))
+        if columns.keys() == set(COLUMNS):
+            yield arrays.instances_from(columns)
+        elif self.manifest.format == 1:  # The first write to such a folder stores them anew.
+            yield instances_of_format_1(columns, self.manifest.key, self.manifest.request.instances.start)
 
     def instances(self) -> Instances | None:
-        """They are stored last, so None means that no command has finished."""
-        path = self.folder / "instances.npz"
-        if not path.exists():
-            return None
-        arrays = _load(path, ("name", "bits", "optimum", "source", "target", "mean", "bound"))
-        return Instances(**arrays) if "number" in arrays else self._format_1_instances(arrays)
-
-    def _format_1_instances(self, arrays: dict[str, Any]) -> Instances:
-        """That format had no fingerprints, and a tolerance that grew with a function's constant."""
-        key, found = self.manifest.key, Instances.named(arrays.pop("name"), **arrays)
-        size = np.minimum(np.abs(found.optimum), np.abs(found.mean - found.bound))
-        tolerance = np.where(found.source == Source.STATED, STATED_TOLERANCE * size, 0)
-        target = found.optimum + np.sign(found.target - found.optimum) * tolerance
-        fingerprint, parameters = found.fingerprint, key.problem
-        if parameters["family"] == "trap" and parameters.get("shuffle") is False:  # Its instances are copies.
-            fingerprint = fingerprint + Trap(int(found.bits[0]), int(str(parameters["k"]))).pool(1).fingerprint
-        return replace(
-            found,
-            number=found.number + self.manifest.request.instances.start,
-            tolerance=tolerance,
-            target=target if key.target is None else found.target,
-            fingerprint=fingerprint,
-        )
-
-    def save_batch(self, runs: Runs) -> None:
-        _save_runs(self._part("batch", runs), runs)
-        self._part("state", runs).unlink(missing_ok=True)
-
-    def save_snapshot(self, snapshot: Snapshot) -> None:
-        arrays = {name: getattr(snapshot, name) for name in (*_SNAPSHOT, "stream", "layout")}
-        state = {f"part{place}": array for place, array in enumerate(snapshot.state)}
-        _save(self._part("state", snapshot), arrays | state | {"parts": len(state)})
-
-    def save_instances(self, instances: Instances) -> None:
-        arrays = {field.name: getattr(instances, field.name) for field in fields(Instances)}
-        _save(self.folder / "instances.npz", arrays, durable=True)
-
-    def save_joined(self, runs: Runs) -> None:
-        _save_runs(self._tagged(runs.label), runs, durable=True)
-
-    def remove_numbers(self) -> None:
-        """To be done before the manifest changes, since the numbers follow from it."""
-        for label, number in self._number.items():
-            if self._tagged(label).exists():
-                self._numbered(label).unlink(missing_ok=True)
-            elif self._numbered(label).exists():
-                self._numbered(label).rename(self._tagged(label))
-            for path in self.folder.glob(f"batch-{number}-*.npz"):
-                path.rename(path.with_name(path.name.replace(f"-{number}-", f"-{_tag(label)}-", 1)))
-
-    def give_numbers(self) -> None:
-        for label in self._number:
-            if self._tagged(label).exists():
-                self._tagged(label).replace(self._numbered(label))
-
-    def remove_parts(self, runs: Runs) -> None:
-        """Those that these joined runs make needless. A larger experiment may have left snapshots of other runs."""
-        for path in self._parts("batch", runs.label):
-            path.unlink()
-        for path in self._parts("state", runs.label):
-            with suppress(Damaged):
-                saved = _load(path, ("instance", "repeat"))
-                if not np.isin(place_of(saved["instance"], saved["repeat"]), runs.places).all():
-                    continue
-            path.unlink()
-        for path in self.folder.glob(f"*-{_tag(runs.label)}*{UNFINISHED}"):
-            path.unlink()
+        found: list[Instances] = []
+        for path in self.folder.glob("instances*.npz"):
+            try:
+                found += self._instances_in(path)
+            except Damaged:
+                self.damaged.append(path)
+        return Instances.union(sorted(found, key=lambda part: part.number[0])) if found else None

@@ -2,21 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from gpu_walsh.data import Instances, Runs
-from gpu_walsh.errors import InputError
+from gpu_walsh.data.abridging import Abridger
+from gpu_walsh.store.finished import Finished, for_reading, unfinished
 from gpu_walsh.store.key import Identity, comparable, differing_keys
 from gpu_walsh.store.manifest import Manifest
-from gpu_walsh.store.records import Records
-
-
-def _unfinished(folder: Path) -> InputError:
-    return InputError(f"The experiment in {folder} has not finished. Repeat its command on that folder to resume.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +20,8 @@ class Stored:
     """One experiment: a single folder, or one for each shard."""
 
     shards: dict[Path, Manifest]
+    notes: Sequence[str] = ()
+    """What the folder holds besides."""
 
     @property
     def folder(self) -> Path:
@@ -33,24 +31,21 @@ class Stored:
     def manifest(self) -> Manifest:
         return self.shards[self.folder]
 
-    def load(self) -> tuple[Instances, dict[str, Runs]]:
-        """All the runs that any finished command has left."""
-        instances, parts = [], defaultdict(list)
+    def load(self, checkpoints: Sequence[int] | None = None) -> tuple[Instances, dict[str, Runs]]:
+        """All the runs that any finished command has left. With `checkpoints`, they are abridged to those."""
+        described, parts = [], defaultdict[str, list[Runs]](list)
+        abridge = Abridger(checkpoints, self.manifest.request.instances.start) if checkpoints else None
         for folder, manifest in self.shards.items():
-            records = Records(folder, manifest)
-            if (own := records.instances()) is None:
-                raise _unfinished(folder)
-            instances.append(own)
+            finished = Finished(folder, manifest)
+            described.append(own := finished.instances())
             for label in manifest.algorithms:
-                if (runs := records.finished(label)) is None:
-                    raise InputError(
-                        f"Runs of {label} are missing from {folder}. Repeat its command to make them again."
-                    )
-                if not np.isin(runs.instance[runs.first_on_instance], own.number).all():
-                    raise _unfinished(folder)
-                parts[label].append(runs)
+                parts[label] += filter(None, [finished.runs(label, own, abridge)])
         joined = {label: Runs.concatenate(own).without_duplicates() for label, own in parts.items()}
-        return Instances.union(instances), joined
+        instances = Instances.union(described)
+        used = np.zeros(len(instances), bool)
+        for runs in joined.values():
+            used[instances.rows_of(runs.instance)] = True
+        return instances if used.all() else instances.take(np.flatnonzero(used)), joined
 
 
 def _whole(manifest: Manifest) -> Identity:
@@ -69,15 +64,19 @@ def _comparable(manifests: list[Manifest]) -> list[Manifest]:
     ]
 
 
-def gather(folders: Sequence[Path]) -> tuple[list[Stored], list[str]]:
-    """The whole experiments among these folders, and a message for each that lacks a shard."""
+def gather(folders: Sequence[Path], jobs: Collection[Path] = ()) -> tuple[list[Stored], list[str]]:
+    """The whole experiments among these folders, and a message for each that lacks a shard.
+
+    A shard, and one of a sweep's `jobs`, is read at the budget of its last command, which the others share.
+    """
+    read = {each: for_reading(each, each in jobs or Manifest.read(each).request.shards > 1) for each in folders}
     whole, faults = [], []
     groups: defaultdict[str, dict[int, tuple[Path, Manifest]]] = defaultdict(dict)
-    for folder, manifest in zip(folders, _comparable([Manifest.read(each) for each in folders]), strict=True):
+    for folder, manifest in zip(read, _comparable([manifest for manifest, _ in read.values()]), strict=True):
         if not manifest.algorithms:
-            raise _unfinished(folder)
+            raise unfinished(folder)
         if manifest.request.shards == 1:
-            whole.append(Stored({folder: manifest}))
+            whole.append(Stored({folder: manifest}, read[folder][1]))
         else:  # Two folders with one identity hold the same runs.
             groups[json.dumps(_whole(manifest), sort_keys=True)].setdefault(manifest.request.shard, (folder, manifest))
     for key, shards in groups.items():

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpu_walsh.formats.atomic import read_json, write_json
-from gpu_walsh.store.manifest import SWEEP_MANIFEST, read_description
+from gpu_walsh.store.claiming import SWEEP_MANIFEST, read_description
 
 UNFINISHED = "It did not finish. Repeat the command on the same sweep folder to resume."
 
 
 @dataclass(frozen=True)
-class Job:
+class Note:
     number: int
     folder: Path
     overrides: dict[str, str]
     error: str | None
 
 
-def _read_job(sweep: Path, path: Path) -> Job:
+def _read_job(sweep: Path, path: Path) -> Note:
     note = read_json(path)
-    return Job(int(path.stem), sweep / note["folder"], note["overrides"], note["error"])
+    return Note(int(path.stem), sweep / note["folder"], note["overrides"], note["error"])
 
 
-def write_job(sweep: Path, job: Job) -> None:
+def write_note(sweep: Path, job: Note) -> None:
     """A job that has finished stays finished. If a later command fails on it, that is noted apart."""
     note = {"folder": os.path.relpath(job.folder, sweep), "overrides": job.overrides, "error": job.error}
     path, setback = sweep / "jobs" / f"{job.number}.json", sweep / "jobs" / f"{job.number}.again"
@@ -34,7 +34,7 @@ def write_job(sweep: Path, job: Job) -> None:
         setback.unlink(missing_ok=True)
 
 
-def take_setbacks(sweep: Path) -> list[Job]:
+def take_setbacks(sweep: Path) -> list[Note]:
     """The finished jobs on which the present command has failed. Their notes are removed."""
     jobs = []
     for path in (sweep / "jobs").glob("[0-9]*.again"):
@@ -43,9 +43,9 @@ def take_setbacks(sweep: Path) -> list[Job]:
     return sorted(jobs, key=lambda job: job.number)
 
 
-def read_jobs(sweep: Path) -> list[Job]:
+def read_jobs(sweep: Path) -> list[Note]:
     """All the jobs, those that never started included."""
     expected = read_description(sweep / SWEEP_MANIFEST)["jobs"]
-    jobs = {number: Job(number, sweep, {}, UNFINISHED) for number in range(expected)}
+    jobs = {number: Note(number, sweep, {}, UNFINISHED) for number in range(expected)}
     jobs |= {int(path.stem): _read_job(sweep, path) for path in (sweep / "jobs").glob("[0-9]*.json")}
     return [jobs[number] for number in sorted(jobs)]

@@ -41,7 +41,7 @@ def _stages(folder: Path) -> list[list[str]]:
     for name in ("default", "compared"):
         report = analyze(folder / name)
         timings[f"Read and analyze the {name} runs"] = seconds(partial(analyze, folder / name), 1)
-        timings[f"Figures of the {name} runs"] = seconds(partial(drawn, report.analysis, False), 1)
+        timings[f"Figures of the {name} runs"] = seconds(partial(drawn, report.conclusion, False), 1)
     timings["Write them as CSV"] = seconds(partial(write_run_table, folder / "runs.csv", report.datasets), 1)
     timings["Write them as IOHprofiler logs"] = seconds(partial(write_ioh, folder / "ioh", report.datasets), 1)
     return [[name, f"{elapsed:.2f}"] for name, elapsed in timings.items()]

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from matplotlib import rc_context
 
-from gpu_walsh.analysis.analysis import Analysis, Findings
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.errors import Notice
+from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Picture
 from gpu_walsh.reports.figures import effort, studies, values
 from gpu_walsh.reports.figures.style import COLUMN, STYLE, Drawing, Looks
@@ -26,13 +27,9 @@ def _of_problem(findings: Findings, looks: Looks) -> Iterator[Drawing]:
         yield from effort.drawings(findings, findings.comparison, looks)
 
 
-def _drawings(analysis: Analysis, read: bool) -> Iterator[Drawing]:
-    problems = analysis.problems
-    settings = [each for ranking in analysis.sweep.rankings for each in ranking.settings] if analysis.sweep else []
-    looks = Looks(
-        {label for each in problems for label in each.dataset.labels} | {s.entrant.algorithm for s in settings}
-    )
-    yield from studies.drawings(analysis, looks)
+def _drawings(conclusion: Conclusion, read: bool) -> Iterator[Drawing]:
+    problems, looks = conclusion.problems, Looks(conclusion.labels)
+    yield from conclusion.drawings(looks)
     if len(problems) == 1:
         yield from _of_problem(problems[0], looks)
     elif read:  # A study's own parts can be analyzed one by one. Logs cannot.
@@ -45,12 +42,12 @@ def _drawings(analysis: Analysis, read: bool) -> Iterator[Drawing]:
                 yield replace(each, name=prefix + each.name, caption=f"{title}. {each.caption}")
 
 
-def drawn(analysis: Analysis, read: bool, formats: Sequence[str] = ()) -> list[Picture]:
+def drawn(conclusion: Conclusion, read: bool, formats: Sequence[str] = ()) -> list[Picture]:
     """Each as a png, and in these formats."""
     pictures = []
     with rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Data has no positive|Attempting to set", UserWarning)
-        for each in _drawings(analysis, read):
+        for each in _drawings(conclusion, read):
             files = {}
             for kind in ("png", *formats):
                 quickly = {"pil_kwargs": {"compress_level": 2}} if kind == "png" else {}

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gpu_walsh.analysis.analysis import Findings
 from gpu_walsh.analysis.comparison import Comparison
 from gpu_walsh.analysis.curves import Convergence, Surface, on_one_instance
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.give_up import GiveUp
 from gpu_walsh.reports.figures import style
 from gpu_walsh.reports.figures.style import Drawing, Looks

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpu_walsh.analysis.analysis import Analysis
 from gpu_walsh.analysis.scaling import Scaling
 from gpu_walsh.analysis.sequential import Settled
 from gpu_walsh.analysis.suite import Suite
@@ -35,7 +34,7 @@ def settled(pairs: list[Settled]) -> Drawing:
     return Drawing("win_rates", "Each pair's confidence sequence when it was settled. The margin is grey.", figure)
 
 
-def _critical_difference(suite: Suite, looks: Looks) -> Drawing:
+def critical_difference(suite: Suite, looks: Looks) -> Drawing:
     names, ranks = [each.algorithm for each in suite.ranking], [each.mean_rank for each in suite.ranking]
     figure, axes = style.rows(names, "Mean rank (1 is best)")
     undecided, count = {frozenset(duel.pair) for duel in suite.duels if not duel.better}, len(names)
@@ -55,7 +54,7 @@ def _critical_difference(suite: Suite, looks: Looks) -> Drawing:
     return Drawing("critical_difference", caption, figure)
 
 
-def _ecdf(suite: Suite, looks: Looks) -> Drawing:
+def ecdf(suite: Suite, looks: Looks) -> Drawing:
     figure, axes = style.plot(
         {e.algorithm: looks[e.algorithm] for e in suite.ranking}, "Evaluations", "Share of targets reached"
     )
@@ -68,17 +67,17 @@ def _ecdf(suite: Suite, looks: Looks) -> Drawing:
     )
 
 
-def _scaling(scaling: list[Scaling], looks: Looks) -> Drawing:
-    figure, axes = style.plot({each.algorithm: looks[each.algorithm] for each in scaling}, "Bits", "ERT (evaluations)")
-    sizes = np.array([point.bits for point in scaling[0].sizes])
-    for each in scaling:
-        look = looks[each.algorithm]
-        style.with_bars(axes, sizes, style.ends(point.ert for point in each.sizes), look, line=False)
+def scaling(fits: list[Scaling], looks: Looks) -> Drawing:
+    figure, axes = style.plot({each.algorithm: looks[each.algorithm] for each in fits}, "Bits", "ERT (evaluations)")
+    sizes = np.unique([point.bits for each in fits for point in each.sizes])
+    for each in fits:
+        look, own = looks[each.algorithm], np.array([point.bits for point in each.sizes])
+        style.with_bars(axes, own, style.ends(point.ert for point in each.sizes), look, line=False)
         if each.exponent and each.factor:
-            axes.plot(sizes, each.factor * sizes**each.exponent.value, **style.without(look, "marker"))
+            axes.plot(own, each.factor * own**each.exponent.value, **style.without(look, "marker"))
     axes.set_xlim(sizes[0] / 1.1, sizes[-1] * 1.1)
     style.logarithmic(axes, "x")
-    if any(point.ert for each in scaling for point in each.sizes):
+    if any(point.ert for each in fits for point in each.sizes):
         style.logarithmic(axes, "y")
     axes.set_xticks(sizes[:: 1 + len(sizes) // 8])
     return Drawing(
@@ -86,7 +85,7 @@ def _scaling(scaling: list[Scaling], looks: Looks) -> Drawing:
     )
 
 
-def _parameters(race: Race) -> Drawing:
+def parameters(race: Race) -> Drawing:
     figure, panels = style.panels([""] * len(race.parameters), right=0.15)
     for axes, key in zip(panels, race.parameters, strict=False):
         values = [*(trial[key] for trial in race.trials), race.parameters[key]]
@@ -118,10 +117,10 @@ def _numeric(setting: Setting) -> tuple[str, float] | None:
     return (key, float(value)) if type(value) in (int, float) and not others else None  # type: ignore[arg-type]
 
 
-def _sweep(sweep: Sweep, looks: Looks) -> Iterator[Drawing]:
+def sweep(found: Sweep, looks: Looks) -> Iterator[Drawing]:
     for by_regret in (True, False):
         own = [
-            s for ranking in sweep.rankings for s in ranking.settings if isinstance(s.headline, ByRegret) == by_regret
+            s for ranking in found.rankings for s in ranking.settings if isinstance(s.headline, ByRegret) == by_regret
         ]
         figures = [s.headline.regret if isinstance(s.headline, ByRegret) else s.headline.ert for s in own]
         if not any(figures):
@@ -146,16 +145,3 @@ def _sweep(sweep: Sweep, looks: Looks) -> Iterator[Drawing]:
             for row, (setting, estimate) in enumerate(zip(own[:_MOST_ROWS], figures, strict=False)):
                 style.in_row(axes, row, estimate, looks[setting.entrant.algorithm])
         yield Drawing("sweep" if by_regret else "sweep_ert", f"{measure} of each setting, with 95% intervals.", figure)
-
-
-def drawings(analysis: Analysis, looks: Looks) -> Iterator[Drawing]:
-    if analysis.suite:
-        if analysis.suite.duels:
-            yield _critical_difference(analysis.suite, looks)
-        yield _ecdf(analysis.suite, looks)
-    if analysis.scaling:
-        yield _scaling(analysis.scaling, looks)
-    if analysis.tuning:
-        yield _parameters(analysis.tuning.race)
-    if analysis.sweep and not analysis.problems:
-        yield from _sweep(analysis.sweep, looks)

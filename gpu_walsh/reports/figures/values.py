@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gpu_walsh.analysis.analysis import Findings
 from gpu_walsh.analysis.curves import regret_curves
+from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.regret import Checkpoint
 from gpu_walsh.reports import characterization
 from gpu_walsh.reports.figures import style
@@ -52,7 +52,7 @@ def _papers(findings: Findings, looks: Looks) -> Iterator[Drawing]:
         points = {}
         for label in findings.dataset.labels:
             own = [entry for entry in entries if entry.algorithm == label]
-            points[label] = [e.evaluations for e in own], style.ends(getattr(e.figures, key) for e in own) / unit
+            points[label] = [e.evaluations for e in own], style.ends(vars(e.figures)[key] for e in own) / unit
         if any(np.isfinite(values[0]).any() for _, values in points.values()):
             figure, axes = style.plot({label: looks[label] for label in points}, "Evaluations", title + divided)
             style.series(axes, points, looks)

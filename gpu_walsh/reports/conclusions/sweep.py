@@ -1,14 +1,24 @@
 """The verdict and the table that end a sweep."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.regret import Basis
 from gpu_walsh.analysis.sweep import ByRegret, Ranking, Setting, Sweep, Verdict
+from gpu_walsh.data.arena import Json
 from gpu_walsh.reports.answers import RELIABLE, answer
+from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.description import parameters, scant_evidence, scope
 from gpu_walsh.reports.elements import Element, Paragraph, Table
+from gpu_walsh.reports.summary import entry
+from gpu_walsh.reports.sweep_table import job_entry, write_sweep_table
 from gpu_walsh.reports.values import SCALES
 from gpu_walsh.reports.words import capitalised, listing, percent, plural, with_interval, with_margin
+
+if TYPE_CHECKING:
+    from gpu_walsh.reports.figures.style import Drawing, Looks
 
 _SHORT = {Verdict.TIED: "cannot tell"}
 _MEASURES = {
@@ -62,7 +72,7 @@ def _row(setting: Setting) -> list[str]:
     return [*cells, rate, with_interval(own.success_rate, ".0%"), with_interval(own.ert)]
 
 
-def report(sweep: Sweep) -> Iterator[Element]:
+def _rankings(sweep: Sweep) -> Iterator[Element]:
     for ranking in sweep.rankings:
         yield from _verdict(ranking)
     for basis in dict.fromkeys(ranking.basis for ranking in sweep.rankings):
@@ -86,3 +96,47 @@ def report(sweep: Sweep) -> Iterator[Element]:
         yield Paragraph(failure.cause if failure.job is None else job + failure.cause, "warning")
     if sweep.devices:
         yield Paragraph(f"The jobs ran on: {'; '.join(sweep.devices)}.")
+
+
+@dataclass(frozen=True)
+class PooledConclusion(Conclusion):
+    """Several folders of one problem. That gets its full report, and their settings are listed beside it."""
+
+    sweep: Sweep
+
+    @property
+    def labels(self) -> set[str]:
+        return super().labels | {each.entrant.algorithm for ranking in self.sweep.rankings for each in ranking.settings}
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.sweep.failures)
+
+    def lists(self) -> dict[str, list[Json]]:
+        sweep = self.sweep
+        return {
+            "settings": [entry(setting) for ranking in sweep.rankings for setting in ranking.settings],
+            "jobs": [job_entry(job) for ranking in sweep.rankings for job in ranking.jobs],
+            "failures": [entry(failure) for failure in sweep.failures],
+            "devices": list(sweep.devices),
+        }
+
+    def write_files(self, folder: Path) -> None:
+        write_sweep_table(folder / "sweep.csv", self.sweep)
+
+
+class SweepConclusion(PooledConclusion):
+    """The settings are ranked, and no problem is reported on."""
+
+    has_own_verdict = True
+
+    def verdict(self) -> Iterator[Element]:
+        return _rankings(self.sweep)
+
+    def methods(self) -> Iterator[str]:
+        yield "A sweep's seeds were pooled, and each setting was tested against the best, with Holm's correction."
+
+    def drawings(self, looks: "Looks") -> Iterator["Drawing"]:
+        from gpu_walsh.reports.figures import studies
+
+        return studies.sweep(self.sweep, looks)

@@ -1,7 +1,7 @@
-"""The problems of a suite."""
+"""The problems of a suite, and a problem at another size."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,10 @@ from typing import Any
 from gpu_walsh.errors import InputError, whole_number
 from gpu_walsh.experiments.identity import title_of
 from gpu_walsh.formats.problem_files import Files
-from gpu_walsh.genomes import MAX_BITS
-from gpu_walsh.jobs.plan import as_list
+from gpu_walsh.limits import MAX_PROBLEMS
+from gpu_walsh.options.checks import as_list
 from gpu_walsh.problems import NK, PBO, Ising, MaxSat, Trap
 from gpu_walsh.problems.problem import Problem, as_problem
-
-MAX_PROBLEMS = 2000
-
-
-def checked_sizes(sizes: object) -> list[int]:
-    return sorted({whole_number("each of sizes", size, 1, MAX_BITS) for size in as_list(sizes)})
 
 
 def at_size(problem: Any, bits: int) -> Problem:
@@ -38,12 +32,11 @@ def _built_in(name: str, bits: int) -> list[Problem]:
     return [Trap(bits - bits % 5, shuffle=True), NK(bits, shuffle=True), Ising(bits), MaxSat(bits)]
 
 
-def problems_of(suite: Any, sizes: object = None) -> dict[str, Problem]:
+def problems_of(suite: object, sizes: Sequence[int] | None) -> dict[str, Problem]:
     """By name. A suite is "pbo", "linkage", a YAML file, a folder of problem files, or a list or dict of problems."""
-    lengths = checked_sizes(sizes)
-    if suite in ("pbo", "linkage"):
-        suite = [problem for bits in lengths or [100] for problem in _built_in(suite, bits)]
-    elif lengths:
+    if isinstance(suite, str) and suite in ("pbo", "linkage"):
+        suite = [problem for bits in sizes or [100] for problem in _built_in(suite, bits)]
+    elif sizes:
         raise InputError("sizes is for suite=pbo, suite=linkage and experiment=scale. Leave it out.")
     elif isinstance(suite, str | Path):
         path = Path(suite).expanduser()

@@ -1,17 +1,16 @@
 """Successive halving: over the whole space, and then around its best settings."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from gpu_walsh.analysis.tuning import Race
 from gpu_walsh.data.arena import Json
+from gpu_walsh.engine.parameters import with_parameters
 from gpu_walsh.errors import InputError
-from gpu_walsh.experiments.identity import parameters_of
-from gpu_walsh.experiments.populations import with_parameters
-from gpu_walsh.experiments.space import Axis
-from gpu_walsh.experiments.trials import Trials
+from gpu_walsh.experiments.identity import attributes, parameters_of, target_of
+from gpu_walsh.searches.space import Axis
+from gpu_walsh.searches.trials import Trials
 
 _FIRST_RUNS = 6
 _CUT = 3  # Each round keeps a third of the settings, and gives them three times the runs.
@@ -24,11 +23,11 @@ _TIE_BREAK = 1e-6  # Among settings that always reach the optimum, the quickest 
 class _Setting:
     point: np.ndarray | None
     """Its place in the unit cube; None for the defaults."""
-    values: dict[str, Any]
-    algorithm: Any
+    values: dict[str, object]
+    algorithm: object
 
 
-def _settings(algorithm: Any, space: dict[str, Axis], points: np.ndarray) -> list[_Setting]:
+def _settings(algorithm: object, space: dict[str, Axis], points: np.ndarray) -> list[_Setting]:
     """Each once, and without the combinations that the algorithm refuses."""
     found, refusals = {}, []
     for point in points:
@@ -59,19 +58,17 @@ def _halve(
     return settings, rounds[0]
 
 
-def _config(algorithm: Any) -> dict[str, Json]:
-    kind, parameters = type(algorithm), parameters_of(algorithm)
-    home = "gpu_walsh.algorithms" if kind.__module__.startswith("gpu_walsh.") else kind.__module__
-    wrapped = {key: _config(inner) for key in parameters if hasattr(inner := getattr(algorithm, key, None), "step")}
-    return {"_target_": f"{home}.{kind.__qualname__}", **parameters, **wrapped}
+def _config(algorithm: object) -> dict[str, Json]:
+    wrapped = {key: _config(inner) for key, inner in attributes(algorithm).items() if hasattr(inner, "step")}
+    return {"_target_": target_of(algorithm), **parameters_of(algorithm), **wrapped}
 
 
-def race(label: str, space: dict[str, Axis], count: int, trials: Trials, new_instances: bool) -> tuple[Race, Any]:
+def race(label: str, space: dict[str, Axis], count: int, trials: Trials, new_instances: bool) -> tuple[Race, object]:
     """What happened, and the winner."""
     from scipy.stats import qmc  # It is slow to import.
 
     algorithm = trials.template.algorithms[label]
-    default = _Setting(None, {name: getattr(algorithm, name) for name in space}, algorithm)
+    default = _Setting(None, {name: attributes(algorithm)[name] for name in space}, algorithm)
     points = qmc.Halton(len(space), rng=trials.template.seed).random(count)
     wide = [default, *_settings(algorithm, space, points[: count - count // 4])]
     elites, scores = _halve("wide", wide, _FIRST_RUNS, _ELITES, trials)

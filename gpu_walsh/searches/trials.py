@@ -3,22 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gpu_walsh import hashing
 from gpu_walsh.analysis.regret import Basis, Scale
 from gpu_walsh.data import Dataset
-from gpu_walsh.experiments.experiment import COMPARE, Experiment, Machine
-from gpu_walsh.problems.problem import available
+from gpu_walsh.experiments.experiment import Experiment
+from gpu_walsh.experiments.machine import Machine
+from gpu_walsh.experiments.running import beginning, run_experiment
+from gpu_walsh.hashing import seed_for
+from gpu_walsh.options import Kind
 from gpu_walsh.store.memo import Memo
 from gpu_walsh.store.memory import Store
-
-
-def seed_for(seed: int, purpose: str) -> int:
-    """Other instances, and other random numbers."""
-    return int(hashing.root_key(seed, purpose)[0] >> np.uint64(12))
 
 
 class Score(NamedTuple):
@@ -45,22 +42,22 @@ class Trials:
     def _sample(self) -> list[list[float]]:
         """The beginning of one run of each algorithm. It shows changes that their digests do not."""
         return [
-            self.template.beginning(label, self.machine.device).value.tolist() for label in self.template.algorithms
+            beginning(self.template, label, self.machine.device).value.tolist() for label in self.template.algorithms
         ]
 
-    def scores(self, purpose: str, algorithms: Mapping[str, Any], runs: int) -> list[Score]:
-        count = min(runs, available(self.template.problem) or runs)
+    def scores(self, purpose: str, algorithms: Mapping[str, object], runs: int) -> list[Score]:
+        count = min(runs, self.template.problem.available or runs)
         experiment = replace(
             self.template,
             algorithms=algorithms,
             instances=range(count),
             repeats=range(-(-runs // count)),
             seed=seed_for(self.template.seed, purpose),
-            kind=COMPARE,
+            kind=Kind.COMPARE,
         )
 
         def find() -> list[float]:
-            dataset = experiment.run(Store(), self.machine).settled()
+            dataset = run_experiment(experiment, Store(), self.machine).settled()
             scale = Scale(dataset)
             return [figure for label in algorithms for figure in _score(dataset, scale, label)]
 

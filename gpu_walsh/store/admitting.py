@@ -1,0 +1,54 @@
+"""Whether an experiment may add to a folder, as far as the manifest shows."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from gpu_walsh.reach import digest_of_file
+from gpu_walsh.store.claiming import refusal
+from gpu_walsh.store.key import Key, changed_parameters, differing_keys
+from gpu_walsh.store.manifest import Manifest, Request
+from gpu_walsh.store.memory import Applicant
+
+
+def changed_keys(stored: Key, present: Key) -> list[str]:
+    """The budget may differ, since a folder holds runs of several."""
+    old, new = (asdict(replace(key, problem={}, budget=0)) for key in (stored, present))
+    return differing_keys(old, new) + changed_parameters(stored.problem, present.problem, "problem.")
+
+
+def owner_of_files(name: str | None) -> str:
+    return "problem" if name is None else f"algorithms.{name}"
+
+
+def _name_for(label: str, stored: Manifest, experiment: Applicant) -> str:
+    """A search finds another population for another budget. Each such population has its runs apart."""
+    identity = (stored.begun | stored.algorithms).get(label)
+    if identity is None or label not in stored.searched or label not in experiment.searched:
+        return label
+    changed = {key.rpartition(".")[2] for key in experiment.changes_to(label, identity)}
+    if "population" in changed and changed <= {"population", "elite"}:
+        return f"{label} (population={experiment.identities[label]['population']})"
+    return label
+
+
+def admitted(folder: Path, stored: Manifest, request: Request, experiment: Applicant) -> dict[str, str]:
+    """The name under which each of its algorithms' runs lie. Raises an error if it is not to be let in."""
+    changed = changed_keys(stored.key, experiment.key)
+    changed += ["shard"] * (stored.request.shard != request.shard)
+    changed += ["shards"] * (stored.request.shards != request.shards)
+    if changed:
+        raise refusal(folder, changed)
+    names, known = (
+        {a: _name_for(a, stored, experiment) for a in experiment.identities},
+        stored.begun | stored.algorithms,
+    )
+    for label, name in names.items():
+        if name in known and (keys := experiment.changes_to(label, known[name])):
+            is_revised = any(key.endswith(".revision") for key in keys)
+            evidence = "this version gives it other runs" if is_revised else f"it differs in {', '.join(keys[:6])}"
+            raise experiment.stale(folder, label, evidence)
+    for owner in (None, *names):
+        for path, digest in stored.files_read.get(owner_of_files(owner and names[owner]), {}).items():
+            if digest_of_file(path) not in (None, digest):
+                raise experiment.stale(folder, owner, f"the file {path} has changed")
+    return names
