@@ -29,12 +29,20 @@ def take(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def join(parts: Sequence[np.ndarray]) -> np.ndarray:
     """The starts of several sets of rows laid end to end."""
-    return starts(np.concatenate([np.diff(start) for start in parts]))
+    joined, place = np.zeros(1 + sum(len(start) - 1 for start in parts), np.int64), 0
+    for start in parts:
+        np.add(start[1:], joined[place] - start[0], out=joined[place + 1 : place + len(start)])
+        place += len(start) - 1
+    return joined
 
 
 def reduce(operation: np.ufunc, data: np.ndarray, start: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """Each row's sum, minimum or the like; 0 for an empty row."""
+    if not len(data):
+        return np.zeros((len(start) - 1, *data.shape[1:]), dtype or data.dtype)
     filled = start[1:] > start[:-1]
+    if filled.all():
+        return operation.reduceat(data, start[:-1], dtype=dtype).astype(dtype or data.dtype, copy=False)
     result = np.zeros((len(filled), *data.shape[1:]), dtype or data.dtype)
     result[filled] = operation.reduceat(data, start[:-1][filled], dtype=dtype)
     return result

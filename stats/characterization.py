@@ -61,8 +61,7 @@ def characterize(
     best: ArrayLike, *, maximize: bool = False, most_samples: int = 1000, confidence_level: float = 0.95
 ) -> Characterization:
     """Characterize an algorithm from its best value on each function, in the order that they were drawn."""
-    sign = -1 if maximize else 1
-    values = sign * sample_of("best", best)
+    values = -sample_of("best", best) if maximize else sample_of("best", best)
     available = min(len(values) // SAMPLE_SIZE, most_samples)
     means = values[: available * SAMPLE_SIZE].reshape(available, SAMPLE_SIZE).mean(axis=1)
     passed = next((count for count in range(FIRST_SAMPLES, available + 1) if looks_normal(means[:count])), None)

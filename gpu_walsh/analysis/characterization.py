@@ -28,7 +28,8 @@ def characterize(scores: Scores) -> list[Characterized]:
     if not dataset.instances.alike or not all(np.isfinite(own).all() for own in scores.values.values()):
         return []
     for label in dataset.labels:
-        first_repeats = scores.values[label][dataset.traces[label].first_on_instance]
+        values, are_first = scores.values[label], dataset.traces[label].first_on_instance
+        first_repeats = values if are_first.all() else values[are_first]
         results.append(stats.characterize(first_repeats, maximize=bool(dataset.maximize)))
     relative = None if dataset.maximize else stats.relative_bounds(results)
     when = generations_of(scores.evaluations), scores.evaluations

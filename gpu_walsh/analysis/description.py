@@ -73,6 +73,8 @@ def units_of(dataset: Dataset, values: np.ndarray, instance: np.ndarray) -> tupl
     """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
     if rests_on_repeats(dataset):
         return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
+    if (instance[1:] > instance[:-1]).all() and not np.isnan(values).any():
+        return instance, values
     means = instance_means(instance, values, len(dataset.instances))
     present = np.flatnonzero(~np.isnan(means))
     return present, means[present]
@@ -91,8 +93,11 @@ def as_evidence(dataset: Dataset, outcomes: stats.Outcomes) -> stats.Outcomes:
 
 def _inventory(dataset: Dataset, label: str) -> Inventory:
     table = dataset.tables[label]
-    limit = dataset.instances.feasible[table.instance]
-    infeasible = np.isinf(table.best) | (dataset.sign * table.best > dataset.sign * limit)
+    infeasible, is_limited = np.isinf(table.best), bool(np.isfinite(dataset.instances.feasible).any())
+    if is_limited:
+        limit = dataset.instances.feasible[table.instance]
+        infeasible |= dataset.sign * table.best > dataset.sign * limit
+        is_limited = bool(np.isfinite(limit).any())
     censored = table.evaluations[table.cut_off]
     return Inventory(
         algorithm=label,
@@ -100,7 +105,7 @@ def _inventory(dataset: Dataset, label: str) -> Inventory:
         runs=len(table.solved),
         unsolved=int((~table.solved).sum()),
         converged=int(table.converged.sum()),
-        infeasible=int(infeasible.sum()) if infeasible.any() or np.isfinite(limit).any() else None,
+        infeasible=int(infeasible.sum()) if infeasible.any() or is_limited else None,
         budgets=(int(censored.min()), int(censored.max())) if len(censored) else None,
     )
 

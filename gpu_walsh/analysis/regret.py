@@ -18,6 +18,7 @@ from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
 
 CONTROL = "random"
+_PIECE = 2**15  # Runs at a time, so that the working arrays stay in the cache.
 _RANGE = (0.0, 1.0)
 
 
@@ -40,7 +41,10 @@ class Scale:
         self.dataset, own = dataset, dataset.instances
         unknown = own.source == Source.BEST_FOUND
         bounded = unknown & np.isfinite(own.bound)
-        self.zero = np.where(bounded, own.bound, dataset.best_known)
+        if (own.source == Source.EXACT).all():
+            self.zero = own.optimum
+        else:
+            self.zero = np.where(bounded, own.bound, dataset.best_known)
         if not unknown.any():
             self.basis = Basis.OPTIMUM
         else:
@@ -63,14 +67,17 @@ def gaps(dataset: Dataset, values: np.ndarray, instance: np.ndarray, zero: np.nd
         known = np.isfinite(own) & np.isfinite(zero[where]) & np.isfinite(one[where])
         return known, stats.normalised_regret(own[known], zero[where[known]], one[where[known]])
 
-    known, found = known_gaps(values, instance)
+    found, known = np.empty(len(values)), np.empty(len(values), bool)
+    for first in range(0, len(values), _PIECE):
+        piece = slice(first, first + _PIECE)
+        known[piece], own = known_gaps(values[piece], instance[piece])
+        found[piece][known[piece]] = own
     if known.all():
         return found
     met = [(runs.value, np.repeat(runs.instance, np.diff(runs.start))) for runs in dataset.traces.values()]
     met += [(table.best, table.instance) for table in dataset.rows.values()]
-    filled = np.full(len(values), max(known_gaps(*each)[1].max(initial=1.0) for each in met))
-    filled[known] = found
-    return filled
+    found[~known] = max(known_gaps(*each)[1].max(initial=1.0) for each in met)
+    return found
 
 
 def starting_values(dataset: Dataset) -> np.ndarray:
@@ -121,14 +128,17 @@ class Scores:
         self.scale, self.dataset, self.evaluations = scale, scale.dataset, evaluations
         self._on_repeats = rests_on_repeats(self.dataset)
         self.instance = {label: table.instance for label, table in self.dataset.tables.items()}
-        self.values = {
-            label: self.dataset.traces[label].best_at(evaluations) if self.dataset.traces else table.best
-            for label, table in self.dataset.tables.items()
-        }
+        self.values = {label: self._best_of(label) for label in self.instance}
         self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
         self._by_unit = {
             label: units_of(self.dataset, self.regrets[label], own) for label, own in self.instance.items()
         }
+
+    def _best_of(self, label: str) -> np.ndarray:
+        runs = self.dataset.traces.get(label)
+        if runs is None or runs.spent.max() <= self.evaluations:
+            return self.dataset.tables[label].best
+        return runs.best_at(self.evaluations)
 
     def mean_regret(self, label: str, runs: np.ndarray | slice = slice(None)) -> Estimate:
         return stats.mean_estimate(

@@ -1,18 +1,16 @@
 """The entry point. It imports little, so that --help is instant, and turns failures into short messages."""
 
 import atexit
-import ctypes
 import gc
 import io
 import os
-import platform
 import sys
 import warnings
 from typing import Any
 
+from gpu_walsh.allocator import keep_freed_memory
 from gpu_walsh.errors import InputError, Notice, explain
 
-_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3
 HELP = """\
 gpu-walsh: which genetic algorithm is better, by how much, and how sure you can be
 
@@ -56,7 +54,7 @@ In zsh, quote an argument that has brackets.
 """
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **_: Any) -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **_: object) -> None:
     from gpu_walsh.reports.console import say
 
     say(str(message) if category is Notice else warnings.formatwarning(message, category, *place[:2]).strip())
@@ -102,15 +100,8 @@ def _flush() -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _keep_freed_memory() -> None:
-    """By default glibc hands large arrays back to the system, and a large job spends a third of its time on that."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in ((_TRIM_THRESHOLD, 2**28), (_TOP_PAD, 2**26), (_MMAP_THRESHOLD, 2**25)):
-            ctypes.CDLL(None).mallopt(option, size)
-
-
 def main() -> None:
-    _keep_freed_memory()
+    keep_freed_memory()
     try:
         status = _run()
     except BrokenPipeError:

@@ -20,7 +20,7 @@ class Abridger:
         """Keeps each run's first and last value, its first feasible one, its first hit of its target, and its best at
         each checkpoint. The runs that could be traced keep all."""
         if not len(runs) or runs.instance[-1] < self.first_instance + MOST_TRACED:
-            return runs
+            return _narrowed(runs)
         lengths, evaluation, value = np.diff(runs.start), runs.evaluation, runs.value
         kept = np.zeros(len(value), bool)
         kept[: runs.start[np.searchsorted(runs.instance, self.first_instance + MOST_TRACED)]] = True
@@ -33,9 +33,21 @@ class Abridger:
             _keep_firsts(kept, sign * value <= np.repeat(sign * targets, lengths))
         records = np.flatnonzero(kept)
         start = np.searchsorted(records, runs.start)
-        return replace(runs, start=start, evaluation=evaluation[records], value=value[records])
+        return _narrowed(replace(runs, start=start, evaluation=evaluation[records], value=value[records]))
 
 
 def _keep_firsts(kept: np.ndarray, flags: np.ndarray, shift: int = 0) -> None:
     """Marks each record at which the flags turn true, or with `shift` the one before it."""
     kept[1 - shift : len(kept) - shift] |= flags[1:] & ~flags[:-1]
+
+
+def _narrowed(runs: Runs) -> Runs:
+    length = np.int32 if runs.spent.max(initial=0) < 2**31 else np.int64
+    instance, repeat = runs.instance.astype(np.int32), runs.repeat.astype(np.int32)
+    return replace(
+        runs,
+        instance=instance,
+        repeat=repeat,
+        spent=runs.spent.astype(length),
+        evaluation=runs.evaluation.astype(length),
+    )

@@ -38,7 +38,8 @@ class RunTable:
         """With one target per run."""
         hit = runs.first_hit(target)
         solved = np.isfinite(hit)
-        evaluations = np.where(solved, hit, runs.spent).astype(np.int64)
+        evaluations = runs.spent.astype(np.int64)
+        evaluations[solved] = hit[solved]
         return RunTable(runs.instance, runs.repeat, evaluations, solved, runs.converged & ~solved, runs.best)
 
 
@@ -93,18 +94,24 @@ class Dataset:
     def best_found(self) -> np.ndarray:
         least = np.full(len(self.instances), np.inf)
         for runs in (*self.traces.values(), *self.pilots.values(), *self.rows.values()):
-            np.fmin.at(least, runs.instance, self.sign * runs.best)  # type: ignore[attr-defined]
-        return np.where(np.isfinite(least), self.sign * least, np.nan)
+            costs = self.sign * runs.best  # type: ignore[attr-defined]
+            costs[np.isnan(costs)] = np.inf
+            np.minimum.at(least, runs.instance, costs)  # type: ignore[attr-defined]
+        least[np.isinf(least)] = np.nan
+        return np.multiply(least, self.sign, out=least)
 
     @property
     def beaten(self) -> np.ndarray:
         """The instances on which a run did better than the stated optimum."""
         own = self.instances
-        return (own.source == Source.STATED) & (self.sign * (own.optimum - self.best_found) > own.tolerance)
+        if not (stated := own.source == Source.STATED).any():
+            return stated
+        return stated & (self.sign * (own.optimum - self.best_found) > own.tolerance)
 
     @property
     def best_known(self) -> np.ndarray:
-        return self.sign * np.fmin(self.sign * self.instances.optimum, self.sign * self.best_found)
+        better = np.fmax if self.maximize else np.fmin
+        return better(self.instances.optimum, self.best_found)
 
     @property
     def target_known(self) -> bool:

@@ -77,18 +77,19 @@ class Runs:
 
     def first_hit(self, target: ArrayLike) -> np.ndarray:
         """The evaluation at which each run first reached the target (one, or one per run or per instance); else inf."""
-        goal = self._per_record(target)
-        misses = self._count(~(self.value >= goal if self.maximize else self.value <= goal))
-        hit = misses < np.diff(self.start)
+        goal = self._per_run(target)
+        hit = np.flatnonzero(self.best >= goal if self.maximize else self.best <= goal)
+        hit = hit[self.start[hit + 1] > self.start[hit]]
+        own, goal = self.take(hit), goal[hit] if goal.ndim else goal
+        goal = own._per_record(goal)
+        misses = own._count(own.value < goal if self.maximize else own.value > goal)
         first = np.full(len(self), np.inf)
-        first[hit] = self.evaluation[(self.start[:-1] + misses)[hit]]
+        first[hit] = own.evaluation[own.start[:-1] + misses]
         return first
 
-    def _per_record(self, given: ArrayLike) -> np.ndarray:
+    def _per_run(self, given: ArrayLike) -> np.ndarray:
         values = np.asarray(given)
-        if not values.ndim:
-            return values
-        if values.shape != (len(self),):
+        if values.ndim and values.shape != (len(self),):
             instances, place = np.unique(self.instance, return_inverse=True)
             if values.shape != instances.shape:
                 raise InputError(
@@ -96,12 +97,18 @@ class Runs:
                     f"{len(self):,} runs, not {values.size:,}."
                 )
             values = values[place]
-        return np.repeat(values, np.diff(self.start))
+        return values
+
+    def _per_record(self, given: ArrayLike) -> np.ndarray:
+        values = self._per_run(given)
+        return np.repeat(values, np.diff(self.start)) if values.ndim else values
 
     def _count(self, flags: np.ndarray) -> np.ndarray:
         return ragged.reduce(np.add, flags, self.start, np.int32)
 
     def _value_after(self, improvements: np.ndarray) -> np.ndarray:
+        if improvements.all():
+            return self.value[self.start[:-1] + improvements - 1]
         values = np.full(len(self), -np.inf if self.maximize else np.inf)
         values[improvements > 0] = self.value[(self.start[:-1] + improvements - 1)[improvements > 0]]
         return values

@@ -21,6 +21,7 @@ from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.errors import InputError
 
 _WORTH_A_THREAD = 6_000_000  # Bytes of genomes times terms: about 400 runs on Kuri-Morales's pool.
+_EVALUATIONS_WORTH_A_BATCH = 2**20
 _STEPS_A_LAUNCH = 16  # A fused run costs Python about one step in this many.
 _GRACE = 0.4  # Seconds that stopped batches get to reach the end of a step, and as many again to save it.
 Progress = Callable[[float, int], None]
@@ -40,6 +41,8 @@ def _batch_size(task: Task, bits: int, setting: Setting) -> int:
         fits = device.memory_limit() // (8 * footprint)
     # Long runs make smaller batches, so that finished work reaches the disk every few seconds.
     suits = min(device.batch_bytes // footprint, 256 * device.batch_bytes // setting.budget)
+    # Very short ones make larger batches, since each batch costs Python some milliseconds.
+    suits = max(suits, min(4 * suits, _EVALUATIONS_WORTH_A_BATCH // setting.budget))
     return max(1, min(fits, max(suits, device.least_batch)))
 
 

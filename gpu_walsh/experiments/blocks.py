@@ -1,5 +1,6 @@
 """A problem's instances, a block at a time, so that the size of a pool does not limit an experiment's."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from gpu_walsh.problems.problem import Problem
 
 _SAMPLE, _PYTHON_SAMPLE = 4096, 128
 _ROUNDING, _NEARLY_ZERO = 2e-15, 1e-12
-_BLOCK_NUMBERS = 2**22
+_BLOCK_NUMBERS = 2**21
 _BYTES_A_NUMBER = 128  # Two blocks are held, one in two copies, and most of the memory is left to others.
 
 
@@ -89,6 +90,7 @@ def blocks(problem: Problem, seed: int, target: float | None, ranges: Sequence[r
         for numbers in ranges[1:]:
             coming = helper.submit(make_block, problem, seed, target, numbers)
             yield ready
+            gc.collect(1)  # Batches refer to their pool from within cycles, which Python would leave for long.
             ready = coming.result()
         yield ready
     finally:

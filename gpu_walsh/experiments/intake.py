@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from gpu_walsh.allocator import return_freed_memory
 from gpu_walsh.data import Instances, Runs
 from gpu_walsh.data.abridging import Abridger
 from gpu_walsh.store.memory import Store
@@ -37,7 +38,13 @@ class Intake:
         self._kept[runs.label].append(runs)
 
     def joined(self, label: str) -> Runs:
-        return Runs.concatenate(self._kept.pop(label))
+        """All that was kept of one algorithm. Abridged runs are many, so then memory is handed back on the way."""
+        if self._abridge:
+            return_freed_memory()
+        runs = Runs.concatenate(self._kept.pop(label))
+        if self._abridge:
+            return_freed_memory()
+        return runs
 
     def add(self, runs: Runs, instances: Instances, follows_budget: bool) -> None:
         """For the store too. An error in saving earlier ones is raised here."""

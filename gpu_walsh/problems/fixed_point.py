@@ -65,4 +65,4 @@ def threshold(targets: np.ndarray, scale: np.ndarray) -> np.ndarray:
         nearest = np.rint(np.clip(np.nan_to_num(targets * scale, nan=-np.inf), -(2.0**62), 2.0**61))
     falls_short = (nearest / scale - targets) * np.sign(scale) > 0
     # Above 2^53 several integers are shown as one float.
-    return nearest.astype(np.int64) - falls_short + (np.spacing(np.abs(nearest)) // 2).astype(np.int64)
+    return nearest.astype(np.int64) - falls_short + (np.spacing(np.maximum(np.abs(nearest), 1)) / 2).astype(np.int64)

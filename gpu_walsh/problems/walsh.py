@@ -38,8 +38,8 @@ class Walsh(Generator):
         masks, weights = np.empty((start[-1], words_for(self.bits)), np.uint64), np.empty(start[-1], np.int64)
         sizes = {"bits": self.bits, "most": self.terms}
         on_host("walsh_terms", key=keys, first=start[:-1], count=counts, masks=masks, weights=weights, **sizes)
-        constant, varies = np.zeros(len(keys), np.int64), masks.any(axis=1)
-        if not varies.all():
+        constant = np.zeros(len(keys), np.int64)
+        if np.count_nonzero(masks) < masks.size and not (varies := masks.any(axis=1)).all():
             constant = ragged.reduce(np.add, weights * ~varies, start)
             start, masks, weights = ragged.starts(varies)[start], masks[varies], weights[varies]
         lengths, scale = np.full(len(keys), self.bits), np.full(len(keys), 2.0**24)
