@@ -15,6 +15,7 @@ from gpu_walsh.data.runs import ARRAYS
 from gpu_walsh.devices import get_device
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.resident import Resident
+from gpu_walsh.store.stored import gather
 
 DATA = Path(__file__).parent / "data"
 CASES = DATA / "cases"
@@ -59,8 +60,9 @@ def fits(counts, shares):
     return stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-4
 
 
-def same_runs(a, b):
-    return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in ARRAYS)
+def same_runs(a, b, genome=True):
+    names = [name for name in ARRAYS if genome or name != "genome"]
+    return all(np.array_equal(getattr(a, name), getattr(b, name)) for name in names)
 
 
 def spawn(line, folder, *more, **environment):
@@ -76,12 +78,10 @@ def finish(process):
 
 
 def records(folder):
-    """Every stored array of a finished experiment."""
-    stored = {}
-    for path in sorted(Path(folder, "records").iterdir()):
-        with np.load(path) as arrays:
-            stored[path.name] = {name: arrays[name].tobytes() for name in arrays}
-    return stored
+    """Every array of a finished experiment, however its files divide them."""
+    instances, runs = gather([Path(folder)])[0][0].load()
+    stored = {label: {name: getattr(own, name).tobytes() for name in ARRAYS} for label, own in runs.items()}
+    return stored | {"instances": {name: column.tobytes() for name, column in instances.columns.items()}}
 
 
 def numbers(summary, *names):

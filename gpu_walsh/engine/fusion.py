@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gpu_walsh.engine.batch import Batch
+from gpu_walsh.engine.batch import WORST, Batch
 from gpu_walsh.engine.frame import program
 from gpu_walsh.engine.recording import Demand, record
 from gpu_walsh.engine.state import State, arrays_in, map_arrays, unflatten
@@ -99,6 +99,7 @@ def run_that_differs_alone(algorithm: Any, batch: Batch, state: State) -> int | 
 
     def after_a_step(rows: np.ndarray) -> list[np.ndarray]:
         sample = batch.sample(xp.asarray(rows), _trial_evaluations(batch))
+        sample.books["best"][:] = WORST  # The books then show the best string of this step, though it be rejected.
         sample.next_step()
         with _global_generators_kept():
             after = algorithm.step(sample, map_arrays(state, lambda array: array[xp.asarray(rows)]))

@@ -16,7 +16,7 @@ from gpu_walsh.engine.state import Path, State, arrays_in, flatten, form_of, is_
 from gpu_walsh.reach import reached
 from gpu_walsh.tracing import units
 from gpu_walsh.tracing.functions import Functions
-from gpu_walsh.tracing.nodes import RUNS, Buffer, Unfusable
+from gpu_walsh.tracing.nodes import RUNS, Buffer, Unfusable, not_the_batchs_size
 from gpu_walsh.tracing.recorder import Call, Recorder
 from gpu_walsh.tracing.traced import Namespace, Traced
 
@@ -73,7 +73,7 @@ class _Rehearsal(Batch):
         return self._recorder.given(self._real.constant(name, make), per_run=False)
 
     def filled(self, value: float, dtype: type, *shape: int) -> Array:
-        return self._recorder.given(self._real.filled(value, dtype, *shape))
+        return self._recorder.given(self._real.filled(not_the_batchs_size(value), dtype, *shape))
 
     def per_function(self, table: Array) -> Array:
         return self._recorder.given(self._real.per_function(table))

@@ -61,7 +61,9 @@ def _check(experiment: Experiment, block: Block, is_first: bool, is_abridged: bo
     bits = block.instances.bits
     for label, algorithm in experiment.algorithms.items():
         check_length(algorithm, label, int(bits.max()))
-    if len(block.pool.links) and not is_abridged:  # A problem with structure gives about one improvement for each bit.
+    if is_abridged:  # Each run's best string is still held.
+        refuse_too_many(experiment.size, 3 + block.pool.words // 4)
+    elif len(block.pool.links):  # A problem with structure gives about one improvement for each bit.
         refuse_too_many(experiment.size, min(int(bits.mean()), experiment.budget))
     if is_first and experiment.target is not None and experiment.instances.start == 0:
         refuse_impossible_target(block.instances, experiment.target, -1 if block.pool.maximize else 1)

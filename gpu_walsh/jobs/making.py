@@ -13,6 +13,7 @@ from gpu_walsh.devices import get_device
 from gpu_walsh.errors import InputError
 from gpu_walsh.experiments.blocks import ranges_covering
 from gpu_walsh.experiments.experiment import Experiment
+from gpu_walsh.experiments.identity import title_of
 from gpu_walsh.experiments.machine import Machine
 from gpu_walsh.experiments.running import run_experiment
 from gpu_walsh.formats.terms_file import write_terms
@@ -27,7 +28,9 @@ from gpu_walsh.store.memory import Store
 
 def refuse_terms_of_code(experiment: Experiment) -> None:
     if experiment.problem.pool(1, experiment.seed, 0).formula:
-        raise InputError("A function that is given as code has no list of terms. Leave terms out of export.")
+        raise InputError(
+            f"{title_of(experiment.problem)} is code, and has no list of terms. Leave terms out of export."
+        )
 
 
 @dataclass(frozen=True)

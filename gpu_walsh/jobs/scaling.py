@@ -42,7 +42,7 @@ class Scaling(PlannedStudy):
         title = title_of(problem := at_size(self.order.problem, bits))
         return title if "bits=" in title else f"{title} bits={bits}", problem
 
-    def strangeness(self, held: Mapping[str, Key]) -> list[str]:
+    def conflicts_with(self, held: Mapping[str, Key]) -> list[str]:
         """The sizes that are not asked for now must be of this problem too, since one exponent is fitted to all."""
         for name in held.keys() - self.plans.keys():
             try:

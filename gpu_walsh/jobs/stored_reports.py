@@ -124,4 +124,7 @@ def read_study(path: Path) -> Report:
         problems.append(replace(own, dataset=replace(own.dataset, title=title_of_part(name))))
     begun = [name for name in folder.begun if (folder_of_part(path, name) / MANIFEST).exists()]
     left_out += [f"The command that added {name} has not finished. Repeat it to resume." for name in begun]
+    left_out += [
+        f"{part} is from an earlier command. If it belongs here, repeat that command." for part in folder.strays()
+    ]
     return Report(kind.conclude(problems, folder.race), kind.name, left_out=left_out, seed=folder.seed)

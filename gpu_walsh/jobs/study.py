@@ -18,7 +18,7 @@ from gpu_walsh.options import Kind
 from gpu_walsh.problems.problem import Problem
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.report import Report
-from gpu_walsh.store.admitting import changed_keys
+from gpu_walsh.store.admitting import changed_keys, refuse_other_algorithms
 from gpu_walsh.store.claiming import refusal
 from gpu_walsh.store.key import Identity, Key
 from gpu_walsh.store.lock import holding
@@ -81,11 +81,12 @@ class PlannedStudy(Study):
         return plan(measure, self.algorithms, problem, sampling, self.order.questions, Usual(FUNCTIONS, 0, budget))
 
     @abstractmethod
-    def strangeness(self, held: Mapping[str, Key]) -> list[str]:
+    def conflicts_with(self, held: Mapping[str, Key]) -> list[str]:
         """Why the problems that a folder holds could not be part of this study; empty if they could."""
 
     def _refuse_another_study(self, folder: StudyFolder) -> None:
-        held, own = folder.keys(), next(iter(self.plans.values())).experiment.key
+        manifests, experiment = folder.manifests(), next(iter(self.plans.values())).experiment
+        held, own = {name: manifest.key for name, manifest in manifests.items()}, experiment.key
         for name, stored in held.items():
             seed = seed_for(self.order.sampling.seed, name)
             present = (
@@ -95,8 +96,10 @@ class PlannedStudy(Study):
             )
             if changed := changed_keys(stored, present):
                 raise refusal(folder.path, changed)
-        if held and (changed := self.strangeness(held)):
+        if held and (changed := self.conflicts_with(held)):
             raise refusal(folder.path, changed)
+        for name in manifests.keys() - self.plans.keys():  # The other parts check their own algorithms.
+            refuse_other_algorithms(folder.path, manifests[name], experiment)
 
     def make_part(self, number: int, place: Workplace) -> None:
         """For a launcher's job. The command that launched it holds the study's folder."""

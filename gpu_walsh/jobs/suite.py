@@ -32,9 +32,17 @@ class Suite(PlannedStudy):
             for name, problem in problems_of(order.sampling.suite, order.sampling.sizes).items()
         }
 
-    def strangeness(self, held: Mapping[str, Key]) -> list[str]:
-        """A suite may gain problems and sizes, but one that shares no problem with it is another."""
-        return ["all its problems"] if set(map(_at_any_size, held)).isdisjoint(map(_at_any_size, self.plans)) else []
+    def conflicts_with(self, held: Mapping[str, Key]) -> list[str]:
+        """A suite may gain problems and sizes. It keeps one at least, and a new name would count a problem twice."""
+        if set(map(_at_any_size, held)).isdisjoint(map(_at_any_size, self.plans)):
+            return ["all its problems"]
+        dropped = {name: key.problem for name, key in held.items() if name not in self.plans}
+        return [
+            f"the name of {old}, which is now {new}"
+            for new in self.plans.keys() - held.keys()
+            for old, problem in dropped.items()
+            if problem == self.plans[new].experiment.key.problem
+        ]
 
     @staticmethod
     def conclude(problems: list[Findings], race: Identity | None) -> Conclusion:

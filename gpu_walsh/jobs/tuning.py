@@ -64,7 +64,7 @@ class Tuning(Study):
         raced: Identity = {self._label: {"class": type(algorithm).__qualname__, **parameters_of(algorithm)}}
         identity: Identity = {"algorithms": raced, "space": space, "settings": self.order.sampling.settings}
         folder = StudyFolder.open(place.folder, self.name, identity)
-        for stored in folder.keys().values():
+        for stored in (manifest.key for manifest in folder.manifests().values()):
             if changed := changed_keys(stored, own) + ["budget"] * (stored.budget != own.budget):
                 raise refusal(folder.path, changed)
         return folder

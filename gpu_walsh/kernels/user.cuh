@@ -101,6 +101,13 @@ CHECKED(Divide, %, %=, DIVIDED, b != 0)
 CHECKED(Shift, <<, <<=, SHIFTED, (u64)b < 8 * sizeof(+left.value))
 CHECKED(Shift, >>, >>=, SHIFTED, (u64)b < 8 * sizeof(+left.value))
 
+using uint8_t = u8;
+using int32_t = i32;
+using uint32_t = u32;
+using int64_t = i64;
+using uint64_t = u64;
+using size_t = u64;
+
 #ifndef INFINITY
 #define INFINITY same_bits<double>(INFINITE)
 #endif

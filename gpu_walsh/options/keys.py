@@ -92,9 +92,9 @@ class Execution(Options):
 
     export: tuple[str, ...] = key((), checks.exports, _ALL)
     figures: bool | None = key(None, flag, _ALL)
-    device: str = key("auto", checks.text, _ALL)
-    threads: int | None = key(None, whole(1, 1024), _ALL)
-    batch: int | None = key(None, whole(1, MAX_FUNCTIONS), _ALL)
+    device: str = key("auto", checks.text, _RUNNING)
+    threads: int | None = key(None, whole(1, 1024), _RUNNING)
+    batch: int | None = key(None, whole(1, MAX_FUNCTIONS), _RUNNING)
     folder: Path | None = key(None, checks.path, _ALL)
     """The command takes it from hydra.run.dir."""
 

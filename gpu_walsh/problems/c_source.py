@@ -26,6 +26,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _DEFINING = ("struct", "class", "union", "enum")
 _TYPES = {
     *("int", "long", "short", "char", "bool", "float", "double", "signed", "unsigned", "auto", "void", "u8", "i32"),
+    *("uint8_t", "int32_t", "uint32_t", "int64_t", "uint64_t", "size_t"),
     *("u32", "i64", "u64", "const", "constexpr", "static", "volatile", "typedef", "using", *_DEFINING),
 }
 _BEFORE_A_VALUE = ("return", "else", "do", "case", "sizeof", "goto", "and", "or", "not", "xor")

@@ -341,4 +341,7 @@ def functions_in(given: Any) -> list[Any]:
         return [given]
     if not (items := list(given)):
         raise InputError("Give at least one function.")
-    return [items] if _is_one_function(items) else items
+    if not _is_one_function(items):
+        return items
+    is_nested = isinstance(given, tuple) and all(isinstance(row, tuple) for row in items)  # As a matrix may be.
+    return [list(map(list, items)) if is_nested else items]

@@ -1,5 +1,6 @@
 """The files that a user's code opens as it runs. Python's audit hook tells of them, however their paths are made."""
 
+import glob
 import hashlib
 import os
 import sys
@@ -7,23 +8,37 @@ import time
 from collections import defaultdict
 from functools import cache, lru_cache
 from types import CodeType, FrameType
+from typing import Any
 
 from gpu_walsh.reach.owners import is_installed, is_ours
 
 _MOST_FILES = 1000
+_EVENTS = {"open", "sqlite3.connect", "os.listdir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"}
+_SEARCH = " (a search)"
+ABSENT = "absent"
 _opened: defaultdict[CodeType, set[str]] = defaultdict(set)
 """For each of the user's functions, the paths that were opened for reading while it ran."""
 
 
-def _hook(event: str, arguments: tuple[object, ...]) -> None:
-    if event not in ("open", "sqlite3.connect") or not isinstance(path := arguments[0], str | os.PathLike):
-        return
-    if event == "open" and isinstance(flags := arguments[2], int) and flags & os.O_WRONLY:
+def _path_in(event: str, arguments: tuple[Any, ...]) -> str | None:
+    """What this event reads. A search for files is its pattern, with a mark at the end."""
+    if not isinstance(path := arguments[0], str | os.PathLike) or (event == "open" and arguments[2] & os.O_WRONLY):
+        return None
+    if event in ("open", "sqlite3.connect"):
+        return os.path.abspath(path)
+    pattern = {"glob.glob": "", "os.listdir": "*"}.get(event)
+    if pattern is None:
+        pattern = f"**/{arguments[1]}" if event.endswith("rglob") else str(arguments[1])
+    return os.path.abspath(os.path.join(path, pattern)) + _SEARCH
+
+
+def _hook(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in _EVENTS or not (path := _path_in(event, arguments)):
         return
     frame: FrameType | None = sys._getframe().f_back
     while frame and not is_ours(module := frame.f_globals.get("__name__")) and "importlib._boot" not in str(module):
         if len(paths := _opened[frame.f_code]) < _MOST_FILES:
-            paths.add(os.path.abspath(path))
+            paths.add(path)
         frame = frame.f_back
 
 
@@ -40,11 +55,18 @@ def _digest(path: str, *version: int) -> str:
 
 
 def digest_of_file(path: str, written_before: float = float("inf")) -> str | None:
-    """None for what is no file, cannot be read, or was written since that time."""
+    """Of its contents, or of the names that a search finds. None for what cannot be read, or was written since then."""
     try:
+        if path.endswith(_SEARCH):
+            found = sorted(glob.glob(os.path.relpath(path.removesuffix(_SEARCH)), recursive=True))
+            if any(os.stat(each).st_mtime >= written_before for each in found):
+                return None
+            return hashlib.sha256(repr(found).encode()).hexdigest()[:12] if found else ABSENT
         about = os.stat(path)
         if os.path.isfile(path) and about.st_mtime < written_before:
             return _digest(os.path.abspath(path), about.st_mtime_ns, about.st_ctime_ns, about.st_size)
+    except FileNotFoundError:
+        return ABSENT
     except OSError:
         pass
     return None

@@ -38,6 +38,7 @@ _MOST_RESTORED = 2**24  # Bytes of an array.
 _MOST_ITEMS = 256
 _CALLED_BY_US = {"start", "step", "optimize", "pool", "build", "keys", "size", "family", "described", "layout"}
 _BY_NAME = {"getattr", "globals", "vars", "eval", "exec", "environ", "getenv", "import_module", "__import__"}
+_JOB_NUMBERS = {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "PBS_JOBID", "LSB_JOBID", "HOSTNAME"}
 _LOADED = time.monotonic()
 
 
@@ -71,6 +72,7 @@ def _is_a_clock_reading(thing: object) -> bool:
 
 
 def _could_be_made_of(name: str, strings: Iterable[str]) -> bool:
+    name, strings = name.lower(), map(str.lower, strings)
     return any(name == each or (len(each) > 1 and (name.startswith(each) or name.endswith(each))) for each in strings)
 
 
@@ -105,7 +107,7 @@ class _Walk:
                     self._digest(path, item)
             self._follow_names()
         if self._words & {"environ", "getenv"}:
-            for name in sorted(os.environ):
+            for name in sorted(os.environ.keys() - _JOB_NUMBERS):
                 if name in self._words or _could_be_made_of(name, self._strings):
                     self._digest(f"${name}", os.environ[name])
         return {name: self._hashes[name].hexdigest()[:12] for name in sorted(self._hashes)}
@@ -126,6 +128,8 @@ class _Walk:
     def _follow_names(self) -> None:
         """Goes on to all that the code so far names, or whose name it could put together."""
         words, by_name = self._words, self._words & _BY_NAME
+        for name in sorted(self._strings) if by_name & {"import_module", "__import__"} else ():
+            self._import(name, None)
         for _, module in sorted(self._modules.items()):  # Any of the code may be handed any of the modules.
             if isinstance(fallback := vars(module).get("__getattr__"), FunctionType):
                 self._follow(fallback)
@@ -135,8 +139,6 @@ class _Walk:
         for namespace in list(self._namespaces.values()):
             for name in sorted(name for name in namespace if _could_be_made_of(name, self._strings)):
                 self._global(namespace, name)
-        for name in sorted(self._strings) if by_name & {"import_module", "__import__"} else ():
-            self._import(name, None)
         for entry in [each for each in self._methods if by_name or each[0] in words | _CALLED_BY_US]:
             self._methods.remove(entry)
             self._waiting.append(entry[1:])

@@ -113,7 +113,10 @@ class Report:
                 again = backing.run_again(label, instance, int(runs.repeat[run]))
                 if again.best[0] == runs.best[run]:
                     return again.genome[0]
-        raise InputError(f"This report holds no string for instance {instance}.")
+        raise InputError(
+            f"This report holds no string for instance {instance}. A table has none, and nor do runs that are read "
+            "under a shorter budget than their own: for those, ask the report of the call that has that budget."
+        )
 
     def save(self, folder: str | os.PathLike[str], export: str | Sequence[str] = (), figures: bool = True) -> None:
         """Write the report, its summary and its figures. They replace an earlier report there, and nothing else."""

@@ -3,9 +3,9 @@
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from gpu_walsh.reach import digest_of_file
+from gpu_walsh.reach import ABSENT, digest_of_file
 from gpu_walsh.store.claiming import refusal
-from gpu_walsh.store.key import Key, changed_parameters, differing_keys
+from gpu_walsh.store.key import PYTHON, Key, changed_code, changed_parameters, code_in, differing_keys
 from gpu_walsh.store.manifest import Manifest, Request
 from gpu_walsh.store.memory import Applicant
 
@@ -49,6 +49,20 @@ def admitted(folder: Path, stored: Manifest, request: Request, experiment: Appli
             raise experiment.stale(folder, label, evidence)
     for owner in (None, *names):
         for path, digest in stored.files_read.get(owner_of_files(owner and names[owner]), {}).items():
-            if digest_of_file(path) not in (None, digest):
+            if digest_of_file(path) not in (None, ABSENT, digest):
                 raise experiment.stale(folder, owner, f"the file {path} has changed")
     return names
+
+
+def refuse_other_algorithms(folder: Path, stored: Manifest, experiment: Applicant) -> None:
+    """For a study's part that is not run now. Its labels must still mean the same, since an analysis joins them."""
+    known = stored.begun | stored.algorithms
+    for label in sorted(known.keys() & experiment.identities.keys()):
+        old, new = known[label], experiment.identities[label]
+        changed = experiment.changes_to(label, old)
+        if code_in(old).get(PYTHON) == code_in(new).get(PYTHON):
+            changed += changed_code(old, new)
+        if new.get("population") == "auto":
+            changed = [key for key in changed if key.rpartition(".")[2] not in ("population", "elite")]
+        if changed:
+            raise experiment.stale(folder, label, f"it differs in {', '.join(changed[:6])}")

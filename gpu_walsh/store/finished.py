@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,23 +70,37 @@ class Finished:
         return known.take(wanted) if wanted.any() else None
 
 
+class _View(NamedTuple):
+    """A folder under one budget. The greatest is the best to read."""
+
+    is_complete: bool
+    algorithms: int
+    budget: int
+    manifest: Manifest
+
+
 def for_reading(folder: Path, as_last_asked: bool) -> tuple[Manifest, list[str]]:
-    """The manifest at the longest budget under which all the runs are known, or else at the last command's; and a
+    """The manifest at the longest budget under which all the runs are known, or else most algorithms; and a
     note of what the folder holds besides."""
     stored = Manifest.read(folder)
     if len(stored.requests) == 1:
         return stored.at(stored.key.budget), []
-    for budget in [*([] if as_last_asked else sorted(stored.requests, reverse=True)), stored.key.budget]:
-        manifest = stored.at(budget)
-        finished = Finished(folder, manifest)
+    views = []
+    for budget in [stored.key.budget] if as_last_asked else sorted(stored.requests, reverse=True):
+        finished = Finished(folder, manifest := stored.at(budget))
         instances = finished.instances()
         present = {label: own for label, own in manifest.algorithms.items() if finished.runs(label, instances)}
-        if not finished.leaves_some_out:
+        views.append(_View(not finished.leaves_some_out, len(present), budget, replace(manifest, algorithms=present)))
+        if views[-1].is_complete:
             break
-    others = ", ".join(f"{each:,}" for each in sorted(stored.requests) if each != budget)
-    note = f"{folder} is read at budget={budget:,}. For its runs at {others}, repeat the command with that budget."
-    has_more = finished.leaves_some_out or (budget < max(stored.requests) and not as_last_asked)
-    return replace(manifest, algorithms=present), [note] * has_more
+    best = max(views)
+    if best.is_complete and (as_last_asked or best.budget == max(stored.requests)):
+        return best.manifest, []
+    absent = sorted(stored.at(best.budget).algorithms.keys() - best.manifest.algorithms.keys())
+    without = f", which leaves out {', '.join(absent)}" if absent else ""
+    others = ", ".join(f"{each:,}" for each in sorted(stored.requests) if each != best.budget)
+    note = f"{folder} is read at budget={best.budget:,}{without}. For its runs at {others}, repeat their command."
+    return best.manifest, [note]
 
 
 def runs_within(folder: Path, extent: Extent, labels: list[str]) -> dict[str, Runs]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from gpu_walsh.formats.atomic import write_json
 from gpu_walsh.hashing import seed_for
 from gpu_walsh.store.claiming import FORMAT, MANIFEST, STUDY_MANIFEST, read_description, refusal, refuse_strangers
-from gpu_walsh.store.key import Identity, Key, differing_keys
+from gpu_walsh.store.key import Identity, differing_keys
 from gpu_walsh.store.manifest import Manifest
 
 
@@ -59,14 +59,14 @@ class StudyFolder:
         folder.identity = present
         return folder
 
-    def keys(self) -> dict[str, Key]:
+    def manifests(self) -> dict[str, Manifest]:
         """Those of the parts that have any runs."""
         folders = {name: folder_of_part(self.path, name) for name in self.parts + self.begun}
-        return {name: Manifest.read(own).key for name, own in folders.items() if (own / MANIFEST).exists()}
+        return {name: Manifest.read(own) for name, own in folders.items() if (own / MANIFEST).exists()}
 
     def _unlisted_parts(self) -> list[str]:
         """Format 2 listed only the last command's. Those that are plainly of the same study count too."""
-        listed, found = list(self.keys().values()), []
+        listed, found = [each.key for each in self.manifests().values()], []
         for path in sorted(self.path.glob(f"parts/*/{MANIFEST}")) if listed else ():
             manifest = Manifest.read(path.parent)
             names = [
@@ -79,6 +79,11 @@ class StudyFolder:
             if fits and names and names[0] not in self.parts and key.seed == seed_for(self.seed or 0, names[0]):
                 found.append(names[0])
         return found
+
+    def strays(self) -> list[Path]:
+        """Parts that no list names. Format 2 left them, and they may be of another study."""
+        listed = {folder_of_part(self.path, name) for name in self.parts + self.begun}
+        return sorted({path.parent for path in self.path.glob(f"parts/*/{MANIFEST}")} - listed)
 
     def _write(self) -> None:
         described = {"identity": self.identity, "parts": self.parts, "begun": self.begun}

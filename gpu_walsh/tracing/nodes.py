@@ -104,3 +104,10 @@ class Reduction(Node):
     kind: str
     source: Node
     axis: int
+
+
+def not_the_batchs_size(number: float) -> float:
+    """A step that is recorded sees a stand-in for that size, which must not end up in its code."""
+    if abs(number - RUNS) <= 1:
+        raise Unfusable("it computes with the number of runs in its batch")
+    return number

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from gpu_walsh.tracing import operations, units
-from gpu_walsh.tracing.nodes import RUNS, Buffer, Given, Node, Range, Reduction, Unfusable
+from gpu_walsh.tracing.nodes import RUNS, Buffer, Given, Node, Range, Reduction, Unfusable, not_the_batchs_size
 
 _MOST_CAST_IN_A_SUM = 8192  # NumPy's buffer. Past it, a sum that converts its terms has another order.
 _DEEPEST = 100  # A longer chain of expressions is cut, since the code is written by recursion.
@@ -184,7 +184,7 @@ def operand(tape: Tape, value: Any) -> operations.Operand:
     if isinstance(value, np.generic):
         return operations.cast(value.item(), value.dtype)
     if isinstance(value, int | float):
-        return value
+        return not_the_batchs_size(value)
     if tape.is_real(value) and value.ndim:
         return Given(value.shape, value.dtype, value.copy())
     raise Unfusable(f"it computes with a {type(value).__name__}")
