@@ -71,7 +71,8 @@ def launch() -> int:
         try:
             hydra.main("pkg://gpu_walsh.conf", "config", version_base="1.3")(run_job)()
         except NothingSwept as alone:
-            sys.argv[1:] = beside_the_keys(sys.argv[2:], folder_key("hydra.run.dir", Path(alone.args[0])))
+            words = [word for word in sys.argv[1:] if word not in ("-m", "--multirun")]
+            sys.argv[1:] = beside_the_keys(words, folder_key("hydra.run.dir", Path(alone.args[0])), "hydra.mode=RUN")
             return launch()
         except Refusal as refusal:
             raise InputError(str(refusal)) from None

@@ -24,7 +24,7 @@ def folder_key(key: str, folder: Path) -> str:
 
 def beside_the_keys(arguments: list[str], *keys: str) -> list[str]:
     """A command line with these keys in place of its folder. argparse takes the keys only in one piece."""
-    words = [word for word in arguments if not word.startswith(("hydra.run.dir=", "hydra.sweep.dir="))]
+    words = [word for word in arguments if not word.startswith(("hydra.run.dir=", "hydra.sweep.dir=", "hydra.mode="))]
     first = next((place for place, word in enumerate(words) if "=" in word and not word.startswith("-")), len(words))
     return [*words[:first], *keys, *words[first:]]
 

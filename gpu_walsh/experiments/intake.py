@@ -86,8 +86,5 @@ class Intake:
             own = [each for each in arrivals if each.runs.label == label]
             runs = Runs.concatenate([each.runs for each in own])
             self._store.save_runs(runs, any(each.follows_budget for each in own))
-            if self._abridge:
-                for each in own:
-                    self.keep(each.runs, each.instances)
-            else:
-                self.keep(runs, None)
+            for each in own:
+                self.keep(each.runs, each.instances)

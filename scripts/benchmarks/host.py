@@ -54,6 +54,8 @@ def measure(device: Device) -> None:
         "functions=108000",
         "functions=122516 generations=150 algorithms=[cga,tga,ega,sga,vga,rhc]",
         "functions=1000000 algorithms=vga",
+        "functions=1000000 algorithms=tga generations=[1]",
+        "functions=10000000 algorithms=tga generations=[1]",
         "experiment=compare",
         "experiment=compare functions=25000 budget=2000 algorithms=[vga,sga] hydra.run.dir=compared",
         "experiment=compare functions=500000 budget=500 algorithms=[vga,rhc] pilots=0 hydra.run.dir=million",

@@ -26,6 +26,7 @@ def test_a_lucky_success_gives_no_advice(command, line):
     assert done.summary["give_up"][0]["advised_threshold"] is None and "do not give up" in done.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["compare", "characterize"])
 @pytest.mark.parametrize("algorithms", ["[random]", "[random,vga]"])
 def test_the_best_found_does_not_pass_for_solved(command, shared_data, experiment, algorithms):
@@ -47,6 +48,7 @@ def test_each_question_gets_its_own_answer(command):
     assert "First: " in done.text and "Deadline (" in done.text
 
 
+@pytest.mark.slow
 def test_a_sweep_says_what_best_is_by(command):
     done = command(
         "-m experiment=compare problem=trap problem.bits=25 functions=20 budget=3e5 algorithms=p3,vga", to="s"
@@ -55,6 +57,7 @@ def test_a_sweep_says_what_best_is_by(command):
     assert done.summary["settings"][1]["win_rate_against_best"] == 0.25 and "25%" in done.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("files", "words"), [("uf100-01.cnf", "this one function"), ("uf100-0[1-3].cnf", "these 3")])
 def test_repeats_give_a_verdict_on_their_instances(command, shared_data, files, words):
     done = command(
@@ -71,6 +74,7 @@ def test_copies_of_one_function_are_called_that(command):
     assert [each.summary["problems"][0]["distinct_functions"] for each in (done, shuffled)] == [1, 1000]
 
 
+@pytest.mark.slow
 def test_a_hopeless_bystander_changes_nothing(command):
     line = "experiment=compare problem=nk problem.bits=60 budget=2e5 algorithms.dsmga2.population=240"
     pair = command(line, "algorithms=[p3,dsmga2]", to="o").summary

@@ -14,6 +14,7 @@ from gpu_walsh.engine.algorithm import default_label
 KEYS = {"algorithm", "generations", "mean", "sigma_of_means", "worst_case", "relative", "samples", "functions"}
 
 
+@pytest.mark.slow
 def test_the_main_job(command):
     done = command("functions=3600", to="out", figures=None)
     assert done.status == 0 and max(map(len, done.out.splitlines())) <= 80
@@ -44,6 +45,7 @@ def test_results_do_not_depend_on_batch_threads_or_company(command):
     assert [entry for entry in together["regret"] if entry["algorithm"] == "ega"] == alone["regret"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["characterize", "compare"])
 @pytest.mark.parametrize("problem", ["walsh", "bounded problem.terms=200", "maxsat", "nk", "trap"])
 def test_every_algorithm_runs_on_every_problem(command, experiment, problem):
@@ -57,6 +59,7 @@ def test_every_algorithm_runs_on_every_problem(command, experiment, problem):
     assert [entry["algorithm"] for entry in done.summary["problems"][0]["algorithms"]] == labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", ["functions=1 generations=0", "experiment=compare functions=1 budget=1 algorithms=[vga,rhc]"]
 )
@@ -65,6 +68,7 @@ def test_the_smallest_experiments_give_plain_statements(command, line):
     assert done.status == 0 and "cannot tell" in done.text.lower() and "nan" not in done.text.lower()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -115,12 +119,14 @@ def test_cuda_never_falls_back(command, gpu):
     assert done.status == 1 and "cannot be used" in done.err and "device=cpu" in done.err
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_same_numbers_on_cuda(command, gpu):
     line = "experiment=compare problem=trap problem.bits=10 algorithms=[p3,sga] functions=3 budget=300"
     on_gpu = command(line, "device=cuda", to="a")
     assert "(cuda:0)" in on_gpu.err and on_gpu.summary == command(line, "device=cpu", to="b").summary
 
 
+@pytest.mark.slow
 def test_a_missing_compiler_names_the_fix(tmp_path):
     status, output = finish(spawn("functions=5 device=cpu", tmp_path, CXX="no-such-compiler"))
     assert status == 1 and "no-such-compiler was not found. Install g++" in output and "Traceback" not in output
@@ -168,6 +174,7 @@ def test_exported_terms_are_the_same_problem(command):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("experiment", "content"), [("p3_maxsat", "p cnf 3 1\n1 0\n"), ("dsmga2_nk", "1 0 1\n0.5 0.7\n0.7\n0\n")]
 )
@@ -193,6 +200,7 @@ def test_a_config_that_a_built_in_would_hide_is_refused(command):
     assert "Rename it" in command("--config-dir conf").err
 
 
+@pytest.mark.slow
 def test_nothing_is_claimed_about_a_baseline_beyond_the_target(command):
     line = "experiment=compare problem=nk algorithms=vga budget=2000 functions=50 target=21 deadline=2000 baseline=21.2"
     done = command(line, to="o")

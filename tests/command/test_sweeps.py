@@ -12,6 +12,7 @@ BASE = "problem=nk problem.bits=40 functions=40 generations=20 algorithms=[vga,r
 SHARDED = "experiment=compare problem=bounded problem.terms=150 functions=31 budget=900 algorithms=[vga,rhc]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["hydra/launcher=basic", "launcher=joblib", "hydra/launcher=submitit_local"])
 def test_a_sweep_equals_the_single_runs_and_outlives_a_failure(command, launcher):
     status, output = finish(
@@ -37,6 +38,7 @@ def test_a_sweep_equals_the_single_runs_and_outlives_a_failure(command, launcher
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("experiment", "headline"), [("characterize", "regret"), ("compare", "ert")])
 def test_seeds_are_pooled_and_problems_kept_apart(command, experiment, headline):
     line = f"-m experiment={experiment} problem=maxsat problem.bits=12,16 functions=20 budget=300 algorithms=vga"
@@ -52,6 +54,7 @@ def test_seeds_are_pooled_and_problems_kept_apart(command, experiment, headline)
     assert command(line, "algorithms.vga.mutation=0.05,0.056", "seed=0,1", to="s").summary == summary
 
 
+@pytest.mark.slow
 def test_shards_merge_to_the_unsplit_result(command):
     whole = command(SHARDED, "export=csv", to="whole").summary
     assert whole["problems"][0]["optima"] == {"best found": 31}
@@ -67,6 +70,7 @@ def test_shards_merge_to_the_unsplit_result(command):
     assert command("experiment=analyze input=[split/1,copies/2,copies/0]", to="merged").summary == whole
 
 
+@pytest.mark.slow
 def test_a_job_that_never_ended_is_listed(command):
     command(f"-m {BASE} seed=0,1,2", to="s")
     Path("s/jobs/2.json").unlink()
@@ -97,6 +101,7 @@ def test_quitting_early_does_not_win_a_sweep(command):
     assert (best["parameters"], other["verdict"]) == ({"population": 30}, "worse") and other["success_rate"] < 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["characterize", "compare"])
 def test_a_sweep_on_one_instance_uses_its_repeats(command, experiment):
     line = f"-m experiment={experiment} problem=nk problem.bits=20 functions=1 repeats=40 algorithms=vga budget=2000"

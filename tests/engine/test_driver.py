@@ -54,6 +54,7 @@ def test_an_optimum_beyond_float_precision_is_still_hit():
     assert (runs.spent <= 64).all() and np.array_equal(runs.first_hit(pool.optimum), runs.spent)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", agreement.ALGORITHMS)
 @pytest.mark.parametrize("family", agreement.POOLS)
 def test_the_contract_of_every_algorithm(name, family):

@@ -46,6 +46,7 @@ def test_all_but_the_model_builders_are_fused():
     assert set(agreement.ALGORITHMS) - set(FUSED) == {"p3", "dsmga2", "two_edge", "gomea"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUSED)
 def test_a_built_in_step_is_recorded_and_changes_no_result(name):
     algorithm, budget = FUSED[name]
@@ -110,6 +111,7 @@ def test_the_mark_is_safe_on_any_step(name):
     assert agrees(algorithm, agreement.POOLS["nk"](5), 700)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECORDABLE)
 def test_a_recording_is_replayed_on_cuda_too(gpu, name):
     assert agrees(Marked(RECORDABLE[name]), agreement.POOLS["trap"](3), 150, device="cuda")
@@ -212,6 +214,7 @@ def test_a_long_replay_can_be_interrupted():
     assert 0 < batch.spent.sum() < 2 * 10**6
 
 
+@pytest.mark.slow
 def test_a_replay_goes_on_from_where_it_paused():
     assert agrees(VGA(population=1000, mutation=0.1), gw.random_pool(3), 3_000_000)
 

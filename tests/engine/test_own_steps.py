@@ -116,18 +116,21 @@ def drawn(but=None):
     return st.builds(Drawn, st.integers(0, len(SHAPES) - 1), st.sampled_from([0, 0, 1]), some)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(drawn())
 def test_fused_equals_unfused_in_any_batch(algorithm):
     assert same_runs(run(algorithm), run(Unmarked(algorithm), batch=5))
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(drawn(but=limited))
 def test_a_wrapper_that_never_restarts_changes_nothing(algorithm):
     assert same_runs(run(Restarts(algorithm)), run(algorithm))
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(drawn())
 def test_restarts_are_those_of_each_run_alone(algorithm):
@@ -135,6 +138,7 @@ def test_restarts_are_those_of_each_run_alone(algorithm):
     assert same_runs(together, run(Restarts(Unmarked(algorithm), after=70, growth=1.3), functions=4, batch=1))
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(drawn(), st.booleans())
 def test_resumed_equals_unbroken(algorithm, wrapped):
@@ -155,6 +159,7 @@ def test_resumed_equals_unbroken(algorithm, wrapped):
         assert same_runs(gw.Runs.concatenate(list(run_batches([task], setting, 4))), unbroken.take(snapshot.instance))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [Drawn(4, 0, (1, 4, 5, 7, 8)), Drawn(2, 1, (2, 5, 6, 7))])
 def test_the_gpu_gives_the_same_runs(gpu, algorithm):
     for each in (algorithm, Unmarked(algorithm), Restarts(algorithm, after=50)):
@@ -228,6 +233,7 @@ KEEPERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", KEEPERS)
 def test_a_schedule_outside_the_state_is_followed_and_named(place):
     with pytest.warns(Notice, match="cannot be fused.*it changes (self.t|STEPS|steps), which is no part of its state"):
@@ -308,6 +314,7 @@ def swallowing(batch, x):
         return 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate", "cause"),
     [(swallowing, "tanh"), (lambda batch, x: 0.02 if type(x.genomes).__name__ != "Traced" else 0.0, "tried both ways")],
@@ -361,6 +368,7 @@ def from_table(length, step=1):
     return lambda batch, x: batch.constant("rates", lambda: np.full(length, 0.05))[step * batch.spent]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize(
     ("rate", "message"),
@@ -411,6 +419,7 @@ def test_retire_works_inside_any_context(context):
         assert (runs.spent == 21).all() and runs.converged.all()
 
 
+@pytest.mark.slow
 def test_where_pairs_a_dict_by_key_and_chooses_plain_numbers_run_by_run():
     class Choosing:
         def start(self, batch):
@@ -437,6 +446,7 @@ def test_long_sums_and_long_chains_fuse():
     assert same_runs(run(stepping(rate), 2, 12), run(Unmarked(stepping(rate)), 2, 12))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::gpu_walsh.errors.Notice")
 @pytest.mark.parametrize(
     "late",

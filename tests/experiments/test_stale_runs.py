@@ -107,6 +107,7 @@ def job(algorithms, problem=None, folder="out", **more):
     return gw.characterize(algorithms, problem or OneMax(60), **keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "old", "new", "named"),
     [
@@ -138,6 +139,7 @@ def test_a_change_anywhere_is_named(load, edited, old, new, named):
     assert contents("out") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edited", "old", "new"),
     [
@@ -243,7 +245,7 @@ def test_runs_of_an_earlier_revision_open_but_are_not_mixed_with_new_ones(tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(OnePlusLambdaLambda, "revision", 1)
         job({"ga": OnePlusLambdaLambda()}, folder=tmp_path / "old")
-    with pytest.raises(gw.InputError, match=r"algorithms\.ga\.revision"):
+    with pytest.raises(gw.InputError, match=r"this version gives it other runs.*algorithms\.OnePlusLambdaLambda"):
         job({"ga": OnePlusLambdaLambda()}, folder=tmp_path / "old")
     job({"ga": OnePlusLambdaLambda()}, folder=tmp_path / "new", seed=1)
     assert set(gw.analyze([tmp_path / "old", tmp_path / "new"]).runs["algorithm"]) == {

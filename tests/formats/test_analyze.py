@@ -25,6 +25,7 @@ CLEAN = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", ["repeats=1", "repeats=3 pilots=0", "target=105 deadline=500 baseline=103"])
 def test_exports_give_the_same_numbers_as_the_run(command, more):
     run = command(f"{EXPERIMENT} {more} export=[csv,ioh]", to="run").summary
@@ -121,6 +122,7 @@ def test_the_report_says_when_the_mean_and_a_use_case_disagree(command):
     assert [entry["probability"] for entry in done.summary["deadline"]] == [0.9, 0]
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_output(command):
     names = ["[red]x", "=1+1", "a_b$", "$\\frac$", "_x\x1b[2J"]
     rows = [f"{name},@{i},{i + len(name)},1" for name in names for i in range(5)]
@@ -135,6 +137,7 @@ def test_names_stay_text_in_every_output(command):
     assert [entry["algorithm"] for entry in again["effort"]] == sorted(names)
 
 
+@pytest.mark.slow
 def test_the_public_logs(command, shared_data):
     with zipfile.ZipFile("logs.zip", "w") as archive:
         for path in (shared_data / "ioh").rglob("*"):

@@ -42,6 +42,7 @@ def test_a_contradiction_is_refused_with_its_true_cause(case, message):
     assert "cut off" not in str(refusal.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("case", "words"),
     [

@@ -82,6 +82,7 @@ def test_long_clauses_equal_their_definition(shared_data):
     assert found[0] == sum(any(x[0, abs(v) - 1] == (v > 0) for v in clause) for clause in clauses)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "keywords", "optima"),
     [

@@ -21,11 +21,6 @@ def test_each_public_function_names_the_keys_that_are_declared_for_it(kind):
     assert named == {name for name, key in KEYS.items() if kind in key.kinds} - only_the_commands
 
 
-def test_the_manual_lists_every_key():
-    page = (Path(__file__).resolve().parents[2] / "docs/reference/configuration.md").read_text()
-    assert [name for name in KEYS if f"`{name}`" not in page] == ["folder"]
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -87,6 +87,7 @@ def test_progress_shows_only_where_somebody_watches(monkeypatch, capsys, where):
     assert "&lt;b&gt;" in report._repr_html_() and "<b>" not in report._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_job_needs_no_hydra(tmp_path):
     code = (
         "import sys, gpu_walsh as gw; from gpu_walsh.algorithms import VGA; gw.compare(VGA(), functions=3, budget=99)"

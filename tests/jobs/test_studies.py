@@ -27,6 +27,7 @@ def test_scaling_keeps_unsolved_runs_and_says_where_no_law_fits():
     assert "does not fit random" in str(gw.scale(Random(), OneMax(), sizes=[2, 4, 8, 16], functions=100))
 
 
+@pytest.mark.slow
 def test_a_population_is_searched_for_on_other_runs(command):
     line = "experiment=compare problem=trap problem.bits=50 algorithms=[dsmga2,vga] budget=2e4"
     done = command(line, "functions=30", to="a")
@@ -76,6 +77,7 @@ def test_equal_algorithms_on_like_problems_do_not_share_their_luck():
     assert first != second
 
 
+@pytest.mark.slow
 def test_a_users_suite_resumes_grows_and_is_read_back(command, tmp_path):
     (tmp_path / "mine.yaml").write_text("easy: {problem: onemax, bits: 20}\nsmall: {problem: nk, bits: 20}\n")
     line = "experiment=compare suite=mine.yaml budget=2000"
@@ -136,6 +138,7 @@ def test_aocc_equals_its_definition_on_our_own_runs():
     assert found == pytest.approx(areas, abs=2e-3) and len(found) == 4
 
 
+@pytest.mark.slow
 def test_the_tuned_config_runs(command, tmp_path):
     line = "experiment=tune problem=nk problem.bits=40 algorithms=[vga] space={mutation:[1e-4,0.2],population:[10,400]}"
     done = command(line, "settings=32", to="a")
@@ -156,6 +159,7 @@ class Idle(RHC):
     step = RHC.step
 
 
+@pytest.mark.slow
 def test_tuning_a_parameter_that_does_nothing_rarely_claims_a_gain():
     found = [
         gw.tune(Idle(), NK(bits=20), space={"knob": [0.0, 1.0]}, settings=4, functions=60, budget=40, seed=seed)
@@ -201,6 +205,7 @@ def test_a_grown_scaling_folder_keeps_its_algorithms_apart(tmp_path):
     ) and "(run from 40 to 80 only)" in " ".join(read.text.split())
 
 
+@pytest.mark.slow
 def test_with_no_known_optimum_searches_and_sequences_still_see_speed_and_value():
     pool = gw.Pool.from_source("y = x.ones();", 30, maximize=True)
     assert gw.compare([RHC(), VGA()], pool, functions="auto", budget=5000).summary["sequential"][0]["better"] == "rhc"

@@ -42,6 +42,7 @@ SMALL = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", SMALL, ids=repr)
 def test_optima_and_means_are_those_of_all_strings(problem):
     pool = problem.pool(3)

@@ -83,12 +83,14 @@ def device(request, monkeypatch):
     return request.param
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RIGHT)
 def test_the_checks_change_no_value(device, name):
     code, definition = RIGHT[name]
     assert values(code, device) == pytest.approx([definition(x, int(x.sum()) + 1) for x in STRINGS], rel=1e-15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", WRONG)
 def test_a_fault_is_an_error_with_its_line(device, code):
     with pytest.raises(gw.InputError, match=WRONG[code]):
@@ -134,6 +136,7 @@ def test_a_fault_deep_in_a_run_is_reported_and_leaves_the_pool_usable():
         assert gw.evaluate(pool, [[0]]) == -1 / 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slow", ["true", "x.ones() > 50"])
 def test_ctrl_c_ends_a_script_whose_c_is_slow(tmp_path, slow):
     code = f"y = x.ones(); if ({slow}) for (i64 i = 0; i < 8000000000; i++) y += sqrt(i + y);"

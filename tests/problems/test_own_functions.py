@@ -117,6 +117,7 @@ def test_an_ioh_problem_brings_its_size_and_direction():
     assert gw.run(RHC(), pool, 1000).best.tolist() == [20]
 
 
+@pytest.mark.slow
 def test_the_command_runs_resumes_and_notices_a_changed_function(command, tmp_path):
     text = "import gpu_walsh as gw\ndef make(): return gw.Pool.from_function(lambda x: x.sum() * 2, 12, optimum=0)\n"
     (tmp_path / "own_problem.py").write_text(text)
@@ -154,8 +155,9 @@ def test_a_folder_notices_that_a_functions_data_have_changed(tmp_path, monkeypat
         run()
 
 
+@pytest.mark.slow
 def test_terms_are_refused_before_any_run(tmp_path):
-    for problem in ({"problem": gw.Pool.from_source("y = x[0];", 4)}, {"suite": "linkage"}):
+    for problem in ({"problem": gw.Pool.from_source("y = x[0];", 4)}, {"suite": "pbo"}):
         with pytest.raises(gw.InputError, match="terms"):
             gw.compare(RHC(), **problem, folder=tmp_path / "a", export="terms")
     assert not (tmp_path / "a").exists()

@@ -27,6 +27,7 @@ def holds(pool, definition):
     return gw.evaluate(pool, strings[None])[0].tolist() == [definition(pool.assignment(each)) for each in strings]
 
 
+@pytest.mark.slow
 @given(st.sampled_from(NAMES), st.sampled_from(["SPIN", "BINARY"]), st.lists(WEIGHTS, min_size=13, max_size=13))
 def test_dimods_models_and_mappings(names, vartype, weights):
     couplings = dict(zip(itertools.combinations(names[:4], 2), weights[7:], strict=True))

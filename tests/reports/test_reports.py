@@ -45,6 +45,7 @@ def report(request):
     return JOBS[request.param]()
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_one_self_contained_page(report, tmp_path):
     report.save(tmp_path, export=["latex"])
     page = Tags((tmp_path / "report.html").read_text(encoding="utf-8"))
@@ -100,6 +101,7 @@ def test_a_notebook_shows_the_page():
     assert {"img", "table"} <= {tag for tag, _ in Tags(JOBS["characterize"]()._repr_html_()).tags}
 
 
+@pytest.mark.slow
 def test_the_console_is_one_screen_and_the_methods_name_the_command(command):
     done = command("problem=nk functions=100 budget=1e4", to="a")
     assert len((done.out + done.err).splitlines()) <= 40 and "generations" not in done.full

@@ -40,7 +40,7 @@ def job(chosen, budget, folder=None, functions=12):
 def test_a_run_under_a_shorter_budget_is_the_beginning_of_a_longer_one(name):
     pool, algorithm = NK(bits=20).pool(8), getattr(algorithms, name)()
     long = gw.run(algorithm, pool, 4000)
-    for budget in (1, 77, int(np.median(long.spent)), 1234):
+    for budget in (1, 77, min(3999, int(np.median(long.spent))), 1234):
         short, derived = gw.run(algorithm, pool, budget), at_budget(long, 4000, budget)
         assert same_runs(short, derived, genome=False)
         assert same_runs(at_budget(short, budget, 4000), long.take(short.spent < budget))
@@ -74,6 +74,7 @@ class ScheduledBox:
             f(rng.random(f.bits) < 0.5 + 0.5 * f.evaluations / f.budget)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [Annealing(), Scheduled(), Restarts(Scheduled()), ScheduledBox()])
 def test_an_algorithm_that_reads_its_budget_is_rerun_once_for_each(tmp_path, saved, algorithm):
     for budget in (300, 600, 100, 300):
@@ -97,6 +98,7 @@ def test_an_analysis_never_takes_only_the_quick_runs(tmp_path):
     assert read["effort"] == short.summary["effort"] and "its runs at 500" in read["left_out"][0]
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(
     st.lists(

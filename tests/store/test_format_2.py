@@ -28,6 +28,7 @@ COMMANDS = {
 FIRST = {"sweep": "functions=5 generations=2", "shards": "functions=6 budget=150"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", COMMANDS)
 def test_each_kind_opens_resumes_and_grows(command, kind):
     shutil.copytree(DATA / "format2" / kind, "o")

@@ -10,6 +10,7 @@ from helpers import DATA, contents, finish, records, spawn
 BASE = "experiment=compare problem=nk problem.bits=20 budget=600 pilots=1"
 
 
+@pytest.mark.slow
 def test_an_experiment_grows_to_what_a_fresh_folder_gives(command):
     command(BASE, "algorithms=[vga]", "functions=10", to="o")
     steps = [("[vga,cga]", 10, 1, 20), ("[vga,cga]", 25, 1, 40), ("[vga,cga,sga]", 25, 3, 100)]
@@ -31,12 +32,14 @@ def test_other_questions_run_nothing(command):
     assert Path("o/runs.csv").exists() and Path("o/terms/9.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_sweep_grows(command):
     line = f"-m {BASE} algorithms=[vga] algorithms.vga.mutation=0.01,0.1"
     command(line, "functions=5", to="s")
     assert command(line, "functions=9", to="s").summary == command(line, "functions=9", to="fresh").summary
 
 
+@pytest.mark.slow
 def test_folders_of_one_problem_get_the_full_report(command):
     whole = command(BASE, "algorithms=[vga,rhc]", "functions=12", to="whole").summary
     command(BASE, "algorithms=[vga]", "functions=12", to="a")
@@ -48,6 +51,7 @@ def test_folders_of_one_problem_get_the_full_report(command):
     assert [(e["algorithm"], e["runs"]) for e in efforts] == [("vga mutation=0.005", 12), ("vga mutation=0.2", 20)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", range(7))
 def test_a_stop_after_any_write_loses_nothing(command, monkeypatch, writes):
     command(BASE, "algorithms=[vga,rhc]", "functions=5", to="o")
@@ -72,6 +76,7 @@ def test_a_folder_of_format_1_opens_whole(command):
     assert Path("o/runs.csv").read_text().splitlines()[1:] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stored", "line", "kept"),
     [
@@ -92,6 +97,7 @@ def test_a_folder_of_format_1_resumes_and_grows(command, stored, line, kept):
     assert command(longer, to="o").summary == command(longer, to="longer").summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("change", "accepted"), [("", True), ("+algorithms.mine.crossover=0.5", False)])
 def test_format_1_knows_a_users_own_classes(tmp_path, change, accepted):
     shutil.copytree(DATA / "format1_more", tmp_path, dirs_exist_ok=True)
@@ -107,6 +113,7 @@ def test_format_1_knows_a_users_own_classes(tmp_path, change, accepted):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_of_format_1_opens_and_grows(command):
     shutil.copytree(DATA / "format1_more/sweep", "s")
     old = json.loads(Path("s/summary.json").read_text())["settings"]

@@ -43,6 +43,7 @@ def processes_in(folder):
     return found
 
 
+@pytest.mark.slow
 def test_kills_in_the_middle_of_long_runs_resume_to_the_unbroken_result(tmp_path):
     line = "experiment=compare problem=maxsat problem.bits=300 algorithms=[p3] functions=3 pilots=0 budget=1.2e6"
     line += " figures=false"
@@ -65,6 +66,7 @@ def test_kills_in_the_middle_of_long_runs_resume_to_the_unbroken_result(tmp_path
     assert records(tmp_path / "killed") == records(tmp_path / "whole")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in algorithms.__all__ if name != "FastP3"])
 def test_every_algorithm_goes_on_from_its_saved_state(tmp_path, monkeypatch, name):
     monkeypatch.setattr(driver, "SECONDS_BETWEEN_SAVES", 0)
@@ -108,6 +110,7 @@ def test_an_outside_optimiser_loses_only_its_current_run(tmp_path):
     assert Fragile.started == 5
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_kernel(tmp_path):
     (tmp_path / "stuck.py").write_text(
         "import pathlib, time\nclass Stuck:\n    step = None\n"
@@ -120,6 +123,7 @@ def test_ctrl_c_does_not_wait_for_a_kernel(tmp_path):
     assert status == 130 and "To resume" in output and "Traceback" not in output
 
 
+@pytest.mark.slow
 def test_a_failed_command_changes_nothing(command):
     line = "-m problem=nk functions=5 generations=2 algorithms=[vga] seed=0,1"
     command(line, to="s")
@@ -129,6 +133,7 @@ def test_a_failed_command_changes_nothing(command):
         assert command(line, change, to="s").status == 1 and contents("s") == before
 
 
+@pytest.mark.slow
 def test_a_new_analysis_leaves_no_old_export(command):
     line = "experiment=compare problem=nk problem.bits=10 functions=5 budget=99 algorithms=[vga]"
     command(line, "export=[latex,ioh]", to="o", figures=True)
@@ -138,6 +143,7 @@ def test_a_new_analysis_leaves_no_old_export(command):
     assert not any(Path("o", name).exists() for name in ("tables.tex", "ioh", "figures"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redirection", ["2>&1 | head -1", ">&-", ">&- 2>&-", "| true"])
 def test_a_reader_who_leaves_loses_no_file(tmp_path, redirection):
     program = Path(sys.executable).with_name("gpu-walsh")
@@ -146,6 +152,7 @@ def test_a_reader_who_leaves_loses_no_file(tmp_path, redirection):
     assert done.returncode == 0 and "rror" not in done.stderr and (tmp_path / "o/report.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_job_that_is_pre_empted_finishes(tmp_path):
     (tmp_path / "once.py").write_text(
         "import os, pathlib, signal, time\nclass Once:\n    def optimize(self, f):\n"
@@ -158,6 +165,7 @@ def test_a_job_that_is_pre_empted_finishes(tmp_path):
     assert status == 0 and "preempted" in logs and "After 150 generations" in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["launcher=joblib", "hydra/launcher=submitit_local"])
 def test_workers_end_with_their_sweep(tmp_path, launcher):
     process = spawn(f"-m {ENDLESS} seed=0,1 {launcher} hydra.sweep.dir=s", tmp_path)
@@ -182,6 +190,7 @@ def test_a_file_system_with_no_locks(command, monkeypatch, cause):
     assert done.status == 0 and "has no locks" in done.err and "Another command" not in done.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -196,6 +205,7 @@ def test_what_cannot_finish_is_refused_before_it_begins(command, line, message):
     assert done.status == 1 and message in done.err and not Path("o").exists()
 
 
+@pytest.mark.slow
 def test_a_truncated_library_is_built_again(tmp_path):
     def run():
         return finish(spawn("functions=2 algorithms=random figures=false", tmp_path, GPU_WALSH_CACHE="cache"))[0]

@@ -17,6 +17,7 @@ from gpu_walsh.experiments import blocks, intake
 SMALL = "functions=60 generations=5 algorithms=[vga,rhc] batch=7"
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_lose_nothing(tmp_path):
     line = (
         "experiment=compare problem=nk problem.bits=30 algorithms=[vga,p3] "
@@ -38,6 +39,7 @@ def test_kills_at_random_moments_lose_nothing(tmp_path):
     assert (tmp_path / "killed/summary.json").read_text() == (tmp_path / "whole/summary.json").read_text()
 
 
+@pytest.mark.slow
 def test_a_full_disk_then_a_damaged_batch_then_a_resume(command, monkeypatch):
     monkeypatch.setattr(intake, "_MOST_RECORDS", 0)
     save, calls = np.savez, iter(range(5))
@@ -65,6 +67,7 @@ def test_the_pool_made_in_blocks_gives_the_same_records(command, monkeypatch):
     assert records("blocks") == records("whole")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "other",
     [f"{SMALL} seed=1", f"{SMALL} algorithms.vga.mutation=0.1", "experiment=analyze input=o", f"-m {SMALL} seed=0,1"],
@@ -91,6 +94,7 @@ def test_a_users_own_files_and_a_busy_folder_are_left_alone(command):
         assert "Another command is writing" in command(SMALL, to="busy").err
 
 
+@pytest.mark.slow
 def test_jobs_that_start_together_on_an_empty_cache(tmp_path):
     processes = [
         spawn(
