@@ -1,6 +1,8 @@
 import json
 import os
+import signal
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -58,3 +60,9 @@ def command(tmp_path, monkeypatch, capsys):
         )
 
     return run
+
+
+def pytest_configure(config):
+    """A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)

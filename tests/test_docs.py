@@ -44,6 +44,7 @@ def follow(page, folder):
     return outputs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", ["../README.md", "comparing.md", "your-problem.md", "studies.md", "logs.md", "cluster.md"]
 )
@@ -51,6 +52,7 @@ def test_a_guides_examples_run(page, tmp_path):
     assert all(follow(page, tmp_path))
 
 
+@pytest.mark.slow
 def test_the_guide_to_writing_an_algorithm(tmp_path):
     (tmp_path / "stats.py").write_text("raise SystemExit('the local stats.py was imported')")
     run, sweep, _, outside = follow("your-algorithm.md", tmp_path)
@@ -66,6 +68,7 @@ def test_the_guide_to_writing_an_algorithm(tmp_path):
     assert json.loads((tmp_path / "sweep/0/summary.json").read_text())["regret"]
 
 
+@pytest.mark.slow
 def test_the_python_reference_runs_and_is_complete(tmp_path):
     examples = (text for language, text in blocks("reference/python.md") if language == "python")
     (tmp_path / "examples.py").write_text("\n".join(examples))

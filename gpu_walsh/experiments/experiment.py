@@ -23,7 +23,7 @@ from gpu_walsh.experiments.identity import (
 from gpu_walsh.options import Kind
 from gpu_walsh.problems.problem import Problem
 from gpu_walsh.reach import FilesRead
-from gpu_walsh.store.claiming import StaleRuns, refusal
+from gpu_walsh.store.claiming import refusal, stale_runs
 from gpu_walsh.store.key import Code, Identity, Key, changed_parameters
 from gpu_walsh.store.manifest import Extent
 
@@ -94,4 +94,4 @@ class Experiment:
     def stale(self, folder: Path, label: str | None, evidence: str) -> InputError:
         if label is None:
             return refusal(folder, [f"the problem: {evidence}"])
-        return StaleRuns(folder, label, evidence, target_of(self.algorithms[label]))
+        return stale_runs(folder, label, evidence, target_of(self.algorithms[label]))

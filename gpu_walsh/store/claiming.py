@@ -37,14 +37,19 @@ def refusal(folder: Path, changed: Sequence[str]) -> InputError:
 
 
 class StaleRuns(InputError):
-    def __init__(self, folder: Path, label: str, evidence: str, target: str) -> None:
-        """`target` names the algorithm's class."""
-        self.folder, self.evidence = folder, evidence
-        super().__init__(
-            f"The runs of {label} in {folder} are not those of {label} as it is now ({evidence}). Nothing in it was "
-            f"changed. To keep the other algorithms' runs, leave {label} out, and give it a new label: "
-            f"+algorithms.{label}2._target_={target}, or {{'{label}2': …}} in Python. Or name another folder."
-        )
+    folder: Path
+    evidence: str
+
+
+def stale_runs(folder: Path, label: str, evidence: str, target: str) -> StaleRuns:
+    """`target` names the algorithm's class."""
+    error = StaleRuns(
+        f"The runs of {label} in {folder} are not those of {label} as it is now ({evidence}). Nothing in it was "
+        f"changed. To keep the other algorithms' runs, leave {label} out, and give it a new label: "
+        f"+algorithms.{label}2._target_={target}, or {{'{label}2': …}} in Python. Or name another folder."
+    )
+    error.folder, error.evidence = folder, evidence
+    return error
 
 
 def refuse_strangers(folder: Path) -> None:

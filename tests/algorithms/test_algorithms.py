@@ -28,6 +28,7 @@ def papers_pool():
     return gw.random_pool(30_000, seed=11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("algorithm", "expected"), SHARES, ids=lambda case: type(case).__name__)
 def test_shares_of_the_bound_on_the_papers_pool(papers_pool, algorithm, expected):
     runs = gw.run(algorithm, papers_pool, 7550)
@@ -37,6 +38,7 @@ def test_shares_of_the_bound_on_the_papers_pool(papers_pool, algorithm, expected
     assert shares == pytest.approx(expected, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bits", [100, 500])
 def test_one_max_takes_the_evaluations_that_theory_gives(bits):
     # Doerr and Doerr (2016) for one-bit flips; Hwang, Panholzer, Rolin, Tsai and Chen (2018) for the EA.
@@ -47,11 +49,13 @@ def test_one_max_takes_the_evaluations_that_theory_gives(bits):
         assert abs(spent.mean() - 1 - expected) < 4 * spent.std() / math.sqrt(3000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [VGA(51), EGA(), UMDA(), P3(), DSMGA2()], ids=repr)
 def test_one_max_is_solved(algorithm):
     assert (gw.run(algorithm, one_max(100), 50_000, repeats=10).best == 100).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "pool", "median", "tolerance"),
     [
@@ -67,6 +71,7 @@ def test_median_evaluations_match_the_authors_programs(algorithm, pool, median, 
     assert np.median(hits) == pytest.approx(median, rel=tolerance) and np.isfinite(hits).mean() > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "median"), [(P3(), 147_876), (DSMGA2(400), 113_704), (DSMGA2TwoEdge(400), 109_268)]
 )

@@ -65,12 +65,14 @@ ORACLES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("algorithm", "problem", "mean", "error"), ORACLES)
 def test_mean_evaluations(algorithm, problem, mean, error):
     spent = gw.run(algorithm, problem.pool(1), 10**7, repeats=100 if problem.bits > 100 else 1000).spent
     assert abs(spent.mean() - mean) < 4 * np.hypot(spent.std() / np.sqrt(len(spent)), error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bits", "mean"), [(50, 24_469), (100, 71_865)])
 def test_gomea_on_traps_is_near_the_package(bits, mean):
     assert gw.run(GOMEA(), Trap(bits).pool(100), 10**7).spent.mean() == pytest.approx(mean, rel=0.15)
@@ -89,6 +91,7 @@ def test_the_best_value_is_that_of_the_best_string(algorithm):
         assert np.array_equal(gw.evaluate(pool, runs.genome[:, None])[:, 0], runs.best) and (runs.spent == 20_001).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["quadratic", "tables", "source"])
 def test_sweeps_reach_boltzmanns_distribution_in_the_problems_units(form):
     costs, seen = np.array([0, 0.3, 0.7, 0.2]), []
@@ -124,6 +127,7 @@ def test_restarts_cost_what_independent_attempts_do():
     assert spent.mean() == pytest.approx(expected, rel=0.06)
 
 
+@pytest.mark.slow
 def test_restarts_revive_an_algorithm_that_retires():
     inner, pool = built_in.DSMGA2(4), Trap(30).pool(5)
     assert gw.run(inner, pool, 20_000).converged.any() and not gw.run(Restarts(inner), pool, 20_000).converged.any()
@@ -146,6 +150,7 @@ def test_fitness_cannot_be_mixed_with_a_temperature():
             gw.run(algorithm, NK(bits=20).pool(2), 100, device="cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("function", "published"), [(19, 95.3), (20, 196.4), (23, 9.18)])
 def test_the_lambda_lambda_ga_crosses_plateaus_as_the_published_runs_do(function, published):
     """IOHanalyzer's 11 runs of 30,000 evaluations."""

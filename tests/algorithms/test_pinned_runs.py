@@ -43,6 +43,7 @@ def digests(case):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_an_algorithm_gives_its_pinned_runs(case):
     assert digests(case) == json.loads(PINNED.read_text())[name_of(case)]

@@ -39,6 +39,7 @@ def test_the_best_found_does_not_pass_for_solved(command, shared_data, experimen
     assert "solved" not in command("experiment=analyze input=o/runs.csv").text.partition("Intervals")[0].lower()
 
 
+@pytest.mark.slow
 def test_each_question_gets_its_own_answer(command):
     line = "experiment=compare problem=trap problem.bits=25 functions=20 budget=3e5 algorithms=[p3,dsmga2,vga]"
     done = command(line, "algorithms.dsmga2.population=100", to="o")

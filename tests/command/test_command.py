@@ -39,6 +39,7 @@ def test_the_main_job(command):
     assert command("experiment=analyze input=out", to="again").summary == done.summary
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_batch_threads_or_company(command):
     together = command("functions=200 algorithms=[sga,ega,vga] generations=20", to="a").summary
     alone = command("functions=200 algorithms=ega generations=20 batch=7 threads=1", to="b").summary
@@ -144,12 +145,14 @@ def test_gas_beat_random_search_on_nk(command):
     assert "vga and tga are better than random search" in done.text
 
 
+@pytest.mark.slow
 def test_p3_equals_fast_p3_and_beats_vga_on_traps(command):
     done = command("experiment=compare problem=trap problem.bits=50 algorithms=[p3,fast_p3,vga] budget=3e4", to="o")
     assert [entry["winner"] for entry in done.summary["win_rate"]] == [None, "fast_p3", "p3"]
     assert "p3 is clearly faster than vga" in done.text and "cannot tell whether fast_p3 or p3 is first" in done.text
 
 
+@pytest.mark.slow
 def test_each_optimum_is_labelled_and_a_beaten_one_is_reported(command):
     Path("sat.cnf").write_text("p cnf 20 2\n1 0\n2 0\n")
     Path("unsat.cnf").write_text("p cnf 20 2\n1 0\n-1 0\n")
@@ -166,6 +169,7 @@ def test_each_optimum_is_labelled_and_a_beaten_one_is_reported(command):
     )
 
 
+@pytest.mark.slow
 def test_exported_terms_are_the_same_problem(command):
     line = "experiment=compare algorithms=[vga,rhc] budget=500 functions=12"
     first = command(line, "export=terms", to="a").summary

@@ -95,6 +95,7 @@ def test_gpus_hidden_by_the_local_launcher_come_back(monkeypatch, visible):
     assert os.environ.get(sharing.VISIBLE_GPUS) == visible
 
 
+@pytest.mark.slow
 def test_quitting_early_does_not_win_a_sweep(command):
     line = "-m experiment=compare problem=trap problem.bits=10 functions=200 algorithms=dsmga2 budget=1e5 pilots=0"
     best, other = command(line, "algorithms.dsmga2.population=1,30", to="s").summary["settings"]
@@ -109,6 +110,7 @@ def test_a_sweep_on_one_instance_uses_its_repeats(command, experiment):
     assert [setting["verdict"] for setting in settings] == ["best", "worse"]
 
 
+@pytest.mark.slow
 def test_a_sweep_that_solves_nothing_has_no_best(command):
     done = command("-m experiment=compare problem=nk functions=3 budget=50 algorithms=vga,sga", to="s")
     assert "cannot tell which is best" in done.text

@@ -19,6 +19,7 @@ from gpu_walsh.experiments.blocks import ranges_covering
 from gpu_walsh.problems import MaxSat
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", kernel_files())
 def test_nvrtc_compiles_without_warnings_or_local_memory(file):
     pytest.importorskip("cuda.bindings.nvrtc")
@@ -29,12 +30,14 @@ def test_nvrtc_compiles_without_warnings_or_local_memory(file):
         assert (compiled, log) == (True, "") and cubin
 
 
+@pytest.mark.slow
 def test_every_entry_point_equals_the_cpu_device(gpu):
     assert [name for name, agrees in agreement.outcomes("cuda", 2) if not agrees] == []
     declared = {name for file in kernel_files() for name in kernels_in(file)} | {"steps"}
     assert {f"{name}_{place}" for name in declared for place in ("shared", "global")} - gpu.entries == set()
 
 
+@pytest.mark.slow
 def test_the_order_of_the_lanes_does_not_matter(gpu):
     gpu.backwards = True
     for name, (algorithm, budget) in agreement.ALGORITHMS.items():
@@ -88,6 +91,7 @@ def test_device_arrays_stay_on_their_device(gpu):
     assert np.array_equal(values.get(), gw.evaluate(pool, genomes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [VGA(), P3()])
 def test_running_out_of_memory_shrinks_the_batch(gpu, algorithm):
     import cupy
@@ -124,6 +128,7 @@ def test_auto_leaves_small_batches_and_python_to_the_cpu(gpu):
     assert chosen("cuda", 1) == "cuda:0"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="CUDA's libraries are installed only on Linux")
 def test_the_check_for_real_gpus_prints_its_counts():
     script = Path(__file__).resolve().parents[2] / "scripts" / "gpu_check"
@@ -131,6 +136,7 @@ def test_the_check_for_real_gpus_prints_its_counts():
     assert " passed, 0 failed" in printed and "Launches" in printed
 
 
+@pytest.mark.slow
 def test_the_main_job_gives_the_cpus_summary(command, gpu):
     on_gpu = command("functions=4 device=cuda", to="a")
     assert on_gpu.status == 0 and on_gpu.summary == command("functions=4 device=cpu", to="b").summary

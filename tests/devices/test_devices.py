@@ -18,6 +18,7 @@ def cpu_has(flag):
     return information.exists() and flag in information.read_text().split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "flag"), [("native", "sse2"), ("skylake-avx512", "avx512bw"), ("haswell", "avx2"), ("x86-64", "sse2")]
 )

@@ -36,6 +36,7 @@ def test_a_point_that_is_no_bit_string_is_refused(x):
         gw.Objective(one_max(4))(x)
 
 
+@pytest.mark.slow
 def test_an_optimiser_gets_the_same_books_as_an_algorithm():
     runs = gw.run(Guesser(), one_max(5), 60, repeats=400)
     hits = runs.first_hit(5)

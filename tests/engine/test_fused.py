@@ -104,6 +104,7 @@ class Marked:
         return self.change(batch, *state)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*RECORDABLE, *NOT_RECORDABLE])
 def test_the_mark_is_safe_on_any_step(name):
     algorithm = Marked((RECORDABLE | NOT_RECORDABLE)[name])

@@ -175,6 +175,7 @@ class AboveMean:
         return moved(batch, x, batch.xp.where(costs[:, 0] >= costs.mean(axis=1), 0.2, 0.005))
 
 
+@pytest.mark.slow
 def test_an_unfused_mean_is_the_same_on_the_gpu(gpu):
     assert same_runs(*(gw.run(AboveMean(), gw.random_pool(12), 2500, device=device) for device in ("cpu", "cuda")))
 
@@ -345,6 +346,7 @@ def test_runs_that_depend_on_their_batch_or_on_chance_are_refused(rate):
         run(stepping(rate))
 
 
+@pytest.mark.slow
 def test_a_step_for_one_run_works_in_batches_of_one():
     alone = stepping(lambda batch, x: 0.3 if batch.spent.max() <= 40 else 0.02)
     assert same_runs(run(alone, batch=1), run(InState()))
@@ -435,6 +437,7 @@ def test_where_pairs_a_dict_by_key_and_chooses_plain_numbers_run_by_run():
     assert same_runs(chosen, run(stepping(lambda batch, x: batch.xp.where(ops.values(batch, x)[:, 0] > 25, 0.02, 0.3))))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::gpu_walsh.errors.Notice")
 def test_long_sums_and_long_chains_fuse():
     def rate(batch, x):

@@ -197,6 +197,7 @@ def hide(monkeypatch):
     return lambda value: monkeypatch.setattr(threading, "rate_for_tests", value, raising=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [Opaque(), Restarts(Opaque(), after=99), OpaqueBlackBox()])
 def test_a_replay_finds_what_no_digest_can(tmp_path, hide, algorithm):
     hide(0.02)

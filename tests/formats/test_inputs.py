@@ -123,6 +123,7 @@ def test_transformed_instances_from_the_ioh_package(tmp_path):
     assert not found.left_out and [len(runs) for runs in found.datasets[0].traces.values()] == [3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "columns", ["columns={algorithm:solver,best:fitness}", "columns.algorithm=Solver columns.best=fitness"]
 )
@@ -158,6 +159,7 @@ def test_a_comment_in_a_table_is_named(tmp_path):
     assert report.runs["algorithm"].tolist() == ["#a"] and "taken for comments: 2" in str(report)
 
 
+@pytest.mark.slow
 def test_problem_files_are_read_or_named(command):
     shutil.copytree(CASES / "15_folder_with_note", "p")
     line = "experiment=compare problem=files problem.path=p algorithms=[rhc] budget=50"

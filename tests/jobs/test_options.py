@@ -21,6 +21,7 @@ def test_each_public_function_names_the_keys_that_are_declared_for_it(kind):
     assert named == {name for name, key in KEYS.items() if kind in key.kinds} - only_the_commands
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -86,6 +87,7 @@ def ranking(folder, names="ab", job=gw.compare, **keys):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "change"),
     [
@@ -106,6 +108,7 @@ def test_a_studys_folder_refuses_another_study(tmp_path, study, change):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_an_analysis_reports_all_that_a_study_holds(tmp_path):
     scaling(tmp_path / "s", sizes=[20, 40]), scaling(tmp_path / "s", sizes=[10, 30])
     assert gw.analyze(tmp_path / "s").summary == scaling(None, sizes=[10, 20, 30, 40]).summary

@@ -13,6 +13,7 @@ from gpu_walsh.problems import NK
 from gpu_walsh.reports import progress
 
 
+@pytest.mark.slow
 def test_python_and_the_command_give_one_summary(command):
     report = gw.compare({"p3": P3(), "vga": VGA()}, NK(bits=20), functions=30, budget=1e3)
     assert not list(Path().iterdir())
@@ -76,6 +77,7 @@ def test_a_used_pool_pickles_and_its_optima_serve_repeats():
     assert np.array_equal(runs.first_hit(pool.optimum), runs.first_hit(np.repeat(pool.optimum, 3)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["force_jupyter", "force_terminal", None])
 def test_progress_shows_only_where_somebody_watches(monkeypatch, capsys, where):
     console = progress.plain_console

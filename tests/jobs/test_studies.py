@@ -47,6 +47,7 @@ def test_auto_without_a_target():
         gw.run(VGA(population="auto"), gw.random_pool(1))
 
 
+@pytest.mark.slow
 def test_enough_runs_stops_what_is_settled_whatever_the_batch(tmp_path):
     def run(**more):
         algorithms = {"a": VGA(), "b": VGA(), "random": Random()}
@@ -194,6 +195,7 @@ def test_bad_input_is_named(call, message):
         call()
 
 
+@pytest.mark.slow
 def test_a_grown_scaling_folder_keeps_its_algorithms_apart(tmp_path):
     apart = []
     for algorithm, sizes in ((FastGA(), [10, 20]), (VGA(), [40, 80]), (RHC(), [20, 40])):

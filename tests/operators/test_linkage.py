@@ -32,6 +32,7 @@ def test_mutual_information_equals_its_definition():
         assert edges[:, a, b] == pytest.approx([terms[0] + terms[3], terms[1] + terms[2]], abs=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bits", [20, 70])
 def test_the_tree_equals_scipys_average_linkage(bits):
     rng = np.random.default_rng(bits)

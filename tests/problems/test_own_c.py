@@ -97,6 +97,7 @@ def test_a_fault_is_an_error_with_its_line(device, code):
         values(code, device)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "message"),
     [
@@ -120,6 +121,7 @@ def test_nothing_kills_python(code, message):
         gw.run(RHC(), gw.Pool.from_source(code, 4), 100, repeats=30)
 
 
+@pytest.mark.slow
 def test_arrays_of_the_strings_length_and_pointers_are_checked_on_the_cpu():
     assert values("int a[n][n]; a[1][n - 1] = x[0]; y = a[1][5];") == [0, 1, 1, 0]
     assert values("int w[2] = {[0] = 1, [1] = 5}; y = w[x[0]];") == [1, 5, 5, 1]

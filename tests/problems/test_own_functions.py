@@ -13,6 +13,7 @@ from gpu_walsh.algorithms import RHC, SGA, VGA, Random
 WEIGHTS = np.arange(1, 21) ** 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", agreement.ALGORITHMS)
 def test_c_and_python_give_the_runs_of_the_same_polynomial(name):
     algorithm, budget = agreement.ALGORITHMS[name]
@@ -61,6 +62,7 @@ class Guesses:
             f(rng.integers(0, 2, f.bits))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [RHC(), Guesses()])
 @pytest.mark.parametrize(
     "noise",

@@ -82,6 +82,7 @@ def test_the_first_figure_ends_at_the_regrets_of_the_verdict():
     )
 
 
+@pytest.mark.slow
 def test_vector_figures_are_a_column_wide_with_their_fonts(tmp_path):
     JOBS["characterize"]().save(tmp_path, export=["pdf", "svg"])
     pdf, svg = ((tmp_path / f"figures/regret.{kind}").read_bytes() for kind in ("pdf", "svg"))

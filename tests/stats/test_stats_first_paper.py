@@ -16,6 +16,7 @@ def test_the_papers_worst_case():
     assert worst_case(-68.817, 4.862) == pytest.approx(47.871)
 
 
+@pytest.mark.slow
 def test_the_procedure_stops_at_the_first_pass_of_equation_6():
     def equation_6(means):
         edges = [-99, -1.29, -0.85, -0.53, -0.26, 0, 0.26, 0.53, 0.85, 1.29, 99]
@@ -32,6 +33,7 @@ def test_the_procedure_stops_at_the_first_pass_of_equation_6():
     assert 70 < np.median(stops) < 85  # The paper's runs took 63 to 98.
 
 
+@pytest.mark.slow
 def test_intervals_cover_about_95_percent():
     rng = np.random.default_rng(0)
     truths = {"mean": -70, "sigma_of_means": 5, "worst_case": 50, "overall_mean": -70}
@@ -85,6 +87,7 @@ def test_the_paired_verdict_equals_scipys_t_test():
     assert (result.difference.low, result.difference.high) == pytest.approx(reference.confidence_interval())
 
 
+@pytest.mark.slow
 def test_copies_of_one_algorithm_are_rarely_called_different():
     rng = np.random.default_rng(4)
     trials = [stats.compare_paired(dict(zip("abcd", rng.beta(0.5, 2, (4, 100)), strict=True))) for _ in range(1000)]

@@ -27,6 +27,7 @@ def students_width(samples):
     return np.median([np.ptp(scipy_stats.ttest_1samp(sample, 0).confidence_interval()) for sample in samples])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runs", [10, 30, 100, 1000])
 @pytest.mark.parametrize("solved", [0.01, 0.03, 0.1, 0.3, 1 - 1e-9])
 def test_false_advice_to_give_up_is_rare(runs, solved):
@@ -35,6 +36,7 @@ def test_false_advice_to_give_up_is_rare(runs, solved):
     assert np.mean([stats.give_up(each, total_budget=1).advised_threshold is not None for each in samples]) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sigma", "runs", "power"), [(1, 1000, 0.75), (1.5, 100, 0.62), (2, 100, 0.92), (3, 30, 0.92)])
 def test_advice_keeps_its_power_on_log_normal_runs(sigma, runs, power):
     samples = np.random.default_rng(0).lognormal(0, sigma, (200, runs))
@@ -56,6 +58,7 @@ def test_mean_regret_covers_when_few_functions_are_unsolved(count):
     assert width([stats.mean_estimate(sample) for sample in ordinary]) < 1.25 * students_width(ordinary)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [30, 100, 3000])
 def test_ert_covers_on_a_heavy_tail(count):
     rng = np.random.default_rng(count)
@@ -65,6 +68,7 @@ def test_ert_covers_on_a_heavy_tail(count):
     assert width([stats.effort(Outcomes(x)).ert for x in ordinary]) < 1.5 * students_width(ordinary)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "solved"), [(100, 0.03), (5000, 0.002), (5000, 0.02)])
 def test_ert_covers_with_few_successes(count, solved):
     budget, samples = -np.log1p(-solved), np.random.default_rng(0).exponential(1, (400, count))
@@ -72,6 +76,7 @@ def test_ert_covers_with_few_successes(count, solved):
     assert coverage([ert for ert in erts if ert], 1) >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [10, 30, 60, 100])
 @pytest.mark.parametrize("noise", [0, 0.02])
 def test_a_side_that_rarely_fails_is_not_called_better(count, noise):
@@ -86,6 +91,7 @@ def test_a_side_that_rarely_fails_is_not_called_better(count, noise):
     assert coverage([each.difference for each in results], 0) >= 0.93
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [10, 30, 100])
 def test_paired_intervals_stay_narrow_on_ordinary_data(count):
     a, b = np.random.default_rng(0).beta([[[4]], [[5]]], 12, (2, 200, count))
@@ -111,6 +117,7 @@ def test_success_on_a_few_instances_is_the_exact_conditional_test():
     assert stats.compare_attainment(a, 1, b, 1).p_value == pytest.approx(law[law <= law[8] * 1.0001].sum())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "solved"), [(15, 0.3), (100, 0.05), (100, 1)])
 def test_equal_erts_are_rarely_called_different(count, solved):
     rng = np.random.default_rng(count)
@@ -148,6 +155,7 @@ def made_up_dataset(rng, labels, instances, repeats):
     return Dataset.of_runs("made up", Instances.named(np.arange(instances), **known), runs)
 
 
+@pytest.mark.slow
 def test_equal_algorithms_rarely_win_any_question(monkeypatch):
     monkeypatch.setattr(stats, "fit_threshold", lambda *_, **__: None)  # These are slow, and give no verdict.
     monkeypatch.setattr(comparison, "Curves", lambda _: None)
@@ -159,6 +167,7 @@ def test_equal_algorithms_rarely_win_any_question(monkeypatch):
     assert np.mean(winners) <= 0.06
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("settings", "by_regret", "sweeps"), [(20, True, 150), (7, False, 100), (30, True, 100)])
 def test_a_sweep_of_equal_settings_rarely_calls_one_worse(settings, by_regret, sweeps):
     rng, names = np.random.default_rng(settings), [f"s{number}" for number in range(settings)]

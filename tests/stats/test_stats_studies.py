@@ -11,6 +11,7 @@ from gpu_walsh.analysis.suite import rank_suite
 from gpu_walsh.data import Dataset, Instances, RunTable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ties", [0, 0.9])
 def test_looking_after_every_instance_rarely_parts_equal_algorithms(ties):
     rng = np.random.default_rng(0)
@@ -19,6 +20,7 @@ def test_looking_after_every_instance_rarely_parts_equal_algorithms(ties):
     assert np.mean([each.differs for each in found]) <= 0.05
 
 
+@pytest.mark.slow
 def test_a_win_rate_of_60_percent_is_settled_within_300_instances_and_covered():
     rng = np.random.default_rng(1)
     found = [stats.settle(rng.random(1200) < 0.6) for _ in range(300)]
@@ -26,12 +28,14 @@ def test_a_win_rate_of_60_percent_is_settled_within_300_instances_and_covered():
     assert np.mean([each.rate.low <= 0.6 <= each.rate.high for each in found]) >= 0.95
 
 
+@pytest.mark.slow
 def test_a_rate_at_the_margin_is_rarely_called_equal_and_ties_soon_are():
     rng = np.random.default_rng(2)
     assert np.mean([stats.settle(rng.random(1500) < 0.6, margin=0.1).within_margin for _ in range(200)]) <= 0.05
     assert stats.settle(np.full(500, 0.5)).within_margin
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(-4, 4), min_size=2, max_size=9).filter(lambda values: np.count_nonzero(values) > 1))
 def test_the_signed_rank_test_is_exact_with_ties(differences):
     theirs = scipy_stats.wilcoxon(differences, method=scipy_stats.PermutationMethod())
@@ -39,6 +43,7 @@ def test_the_signed_rank_test_is_exact_with_ties(differences):
     assert np.array_equal(stats.midranks(differences), scipy_stats.rankdata(differences))
 
 
+@pytest.mark.slow
 def test_exponents_are_covered_and_curvature_is_seen():
     rng, sizes = np.random.default_rng(3), np.array([25, 50, 100, 200])
 
@@ -52,6 +57,7 @@ def test_exponents_are_covered_and_curvature_is_seen():
     assert not fitted(100 * 1.05**sizes, 30).fits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("problems", "runs"), [(2, 3), (4, 11), (12, 1), (25, 3)])
 def test_suites_of_equal_algorithms_rarely_have_a_winner(problems, runs):
     rng = np.random.default_rng(problems)

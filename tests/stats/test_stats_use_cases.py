@@ -70,6 +70,7 @@ def test_win_counts_equal_the_definition(a, b):
     assert [result.wins, result.losses, result.ties, result.undecided] == counts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("instances", "repeats"), [(200, 1), (60, 10)])
 def test_two_copies_are_called_different_about_5_percent_of_the_time(instances, repeats):
     """Each copy has its own luck with each instance, and its own budget."""
@@ -100,6 +101,7 @@ def test_the_curve_equals_scipys_kaplan_meier(rows):
     assert curve.totals()[1] / len(rows) == pytest.approx(areas)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sigma", "theta", "best", "never"), [(1, 173_164, 6798, 6065), (1.5, 34_889, 7854, 3247)])
 def test_the_closed_forms_of_the_log_normal(sigma, theta, best, never):
     rng = np.random.default_rng(0)
@@ -120,6 +122,7 @@ def test_the_closed_form_of_the_exponential():
     assert (fitted.shape, fitted.scale) == pytest.approx((1, 1e5), rel=0.02) and result.advised_threshold is None
 
 
+@pytest.mark.slow
 def test_no_threshold_is_advised_where_none_can_help():
     rng = np.random.default_rng(1)
     results = [stats.give_up(Outcomes(rng.exponential(1e5, 100)), total_budget=1e7) for _ in range(500)]
@@ -130,6 +133,7 @@ def test_no_threshold_is_advised_where_none_can_help():
     assert 0.93 < coverage([result.held_out_solved for result in results], 100) < 0.99
 
 
+@pytest.mark.slow
 def test_a_threshold_is_advised_on_a_heavy_tail():
     rng = np.random.default_rng(2)
     results = [stats.give_up(Outcomes(1e5 * rng.lognormal(0, 1.5, 1000))) for _ in range(200)]
@@ -146,6 +150,7 @@ def test_converging_early_does_not_flatter():
     assert stats.effort(outcomes).mean is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 5])
 def test_intervals_cover_about_95_percent(repeats):
     rng, instance = np.random.default_rng(3), np.repeat(np.arange(100), repeats)
@@ -240,6 +245,7 @@ def test_a_deadline_on_one_instance_is_fishers_test():
     assert stats.attainment_test(a, 5, b, 5) == pytest.approx((0.7, scipy_stats.fisher_exact([[9, 1], [2, 8]]).pvalue))
 
 
+@pytest.mark.slow
 def test_coverage_holds_up_on_heavy_tails_and_few_instances():
     rng = np.random.default_rng(7)
     assert coverage([stats.effort(Outcomes(rng.lognormal(0, 1.5, 100))).mean for _ in range(2000)], np.exp(1.125)) > 0.9

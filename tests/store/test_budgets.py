@@ -82,6 +82,7 @@ def test_an_algorithm_that_reads_its_budget_is_rerun_once_for_each(tmp_path, sav
     assert len(saved) == 3 * 12
 
 
+@pytest.mark.slow
 def test_a_searched_population_has_its_own_runs_at_each_budget(tmp_path):
     def searching(budget, **more):
         return gw.compare(DSMGA2(), NK(bits=24), functions=4, budget=budget, figures=False, **more).summary
@@ -117,6 +118,7 @@ def sparse(x):
     return x.sum() if x[:3].all() else -np.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "problem",
     [

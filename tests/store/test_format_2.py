@@ -41,6 +41,7 @@ def test_each_kind_opens_resumes_and_grows(command, kind):
     assert grown == command(f"{line} {more}", to="larger").summary != fresh and old.items() <= contents("o").items()
 
 
+@pytest.mark.slow
 def test_an_unfinished_folder_resumes(command):
     shutil.copytree(DATA / "format2/unfinished", "o")
     assert "has not finished" in command("experiment=analyze input=o").err
@@ -50,6 +51,7 @@ def test_an_unfinished_folder_resumes(command):
     assert command("experiment=analyze input=o", to="read").summary == resumed.summary
 
 
+@pytest.mark.slow
 def test_sizes_that_it_no_longer_listed_are_found(command):
     read = command("experiment=analyze", f"input='{DATA / 'format2/hidden_sizes'}'", to="read").summary
     assert read == command(COMMANDS["scale"][0], "sizes=[8,12,16,20]", to="fresh").summary

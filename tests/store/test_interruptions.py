@@ -216,6 +216,7 @@ def test_a_truncated_library_is_built_again(tmp_path):
     assert run() == 0
 
 
+@pytest.mark.slow
 def test_a_sweep_folder_above_this_one_and_swept_files(command, monkeypatch):
     Path("here").mkdir()
     monkeypatch.chdir("here")

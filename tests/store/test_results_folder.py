@@ -107,6 +107,7 @@ def test_jobs_that_start_together_on_an_empty_cache(tmp_path):
     assert len(list(tmp_path.glob("outputs/*"))) == 8 and len(list(tmp_path.glob("cache/*"))) == 5
 
 
+@pytest.mark.slow
 def test_stored_results_never_run_code_and_name_their_format(command):
     command(SMALL, to="o")
     with np.load(path := max(Path("o/records").iterdir())) as stored:

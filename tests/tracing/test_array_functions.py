@@ -94,10 +94,12 @@ def differing(expressions, found):
     return [each for each, *both in zip(expressions, found, expected, strict=True) if not same(*both)]
 
 
+@pytest.mark.slow
 def test_an_unfused_step(batch):
     assert differing(FUSABLE + ONLY_UNFUSED, results(batch, FUSABLE + ONLY_UNFUSED, fused=False)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", range(6))
 def test_a_fused_step(batch, part):
     assert differing(FUSABLE[part::6], results(batch, FUSABLE[part::6], fused=True)) == []
@@ -132,6 +134,7 @@ def test_an_index_out_of_range_is_an_error(batch, stray):
         results(batch, [stray], fused=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fused", [False, True])
 def test_power_exp_and_log_in_special_and_exact_cases(batch, fused):
     expressions = ["xp.power(a, b)", "xp.power(a, -1)", "xp.power(a, 3)", "xp.exp(a)", "xp.log(a)", "xp.log(i)"]
@@ -149,6 +152,7 @@ def test_power_exp_and_log_in_special_and_exact_cases(batch, fused):
     assert [(ours == theirs).all() for ours, theirs in zip(found, expected, strict=True)] == [True] * 6
 
 
+@pytest.mark.slow
 def test_power_is_within_one_unit_of_the_last_place_and_alike_everywhere(batch):
     rng, getcontext().prec = np.random.default_rng(0), 50
     bases = np.exp(rng.uniform(-1, 1, (15, 60)) * 10.0 ** rng.integers(-9, 3, (15, 60)))

@@ -59,6 +59,7 @@ class Expressions:
         return floats[-1], integers[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_fused_equals_unfused(seed):
     states = []
@@ -70,6 +71,7 @@ def test_fused_equals_unfused(seed):
     assert states[0] == states[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gpu_agrees(gpu, seed):
     cpu, cuda = (gw.run(Expressions(seed, 4), gw.random_pool(3), 200, device=device) for device in ("cpu", "cuda"))
