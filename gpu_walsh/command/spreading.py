@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from gpu_walsh.errors import InputError
-from gpu_walsh.store.claiming import STUDY_MANIFEST, SWEEP_MANIFEST
+from gpu_walsh.store.claiming import STUDY_MANIFEST, SWEEP_MANIFEST, read_description
 from gpu_walsh.store.sweep_folder import read_jobs
 
 PART = "part"
@@ -29,10 +29,17 @@ def beside_the_keys(arguments: list[str], *keys: str) -> list[str]:
     return [*words[:first], *keys, *words[first:]]
 
 
+def _is_left_over(sweep: Path) -> bool:
+    """Whether it is what an earlier spreading left, and so holds no results."""
+    if (sweep / SWEEP_MANIFEST).exists():
+        return PART in read_description(sweep / SWEEP_MANIFEST)["identity"]
+    return {path.name for path in sweep.iterdir()} <= {".lock"}
+
+
 def spread(study: Path, parts: int) -> None:
     """Returns when all the parts are in the study's folder. The launcher's logs stay only if one has failed."""
     sweep = study / _LAUNCHED
-    if sweep.exists() and not any((sweep / name).exists() for name in (SWEEP_MANIFEST, ".lock")):
+    if sweep.exists() and not (sweep.is_dir() and _is_left_over(sweep)):
         raise InputError(f"{study} already holds {_LAUNCHED}, from something else. Move it, or name another folder.")
     shutil.rmtree(sweep, ignore_errors=True)
     words = beside_the_keys(sys.argv[1:], f"++{PART}=range({parts})", folder_key("hydra.sweep.dir", sweep))

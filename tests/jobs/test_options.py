@@ -134,3 +134,14 @@ def test_a_label_means_one_algorithm_at_all_sizes(tmp_path):
     for other in (RHC(), VGA(population=9)):
         with pytest.raises(gw.InputError, match="not those of x"):
             gw.scale({"x": other}, OneMax(), sizes=[8, 10], functions=3, folder=tmp_path, figures=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("own", ["", "-m seed=1,2"])
+def test_a_launcher_leaves_a_users_results_of_the_same_name(command, own):
+    line = "experiment=scale problem=onemax sizes=[4,6] algorithms=[rhc] functions=3"
+    command(line, to="study")
+    command(f"{own} algorithms=[rhc] functions=3 budget=9", to="study/launched")
+    before = contents("study/launched")
+    assert "already holds launched" in command(f"{line} sizes=[4,6,8] launcher=joblib", to="study").err
+    assert before and contents("study/launched") == before
