@@ -2,10 +2,10 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.experiments.blocks import make_block, ranges_covering
 from gpu_walsh.experiments.experiment import Experiment
 from gpu_walsh.experiments.identity import code_of, is_users_problem, parameters_of
-from gpu_walsh.reach import differing, restoring
+from gpu_walsh.reach import ABSENT, differing, digest_of_file, restoring
 from gpu_walsh.store.key import PYTHON, Identity, changed_code, code_in
 from gpu_walsh.store.memory import Earlier
 
@@ -65,6 +65,17 @@ def _edits(stored: Identity, present: Identity, moving: Sequence[str]) -> str | 
     return f"{', '.join(names[:4])} {'has' if len(names) == 1 else 'have'} changed" if names else None
 
 
+def _changed_file(stored: dict[str, str]) -> str | None:
+    changed = (path for path, digest in stored.items() if digest_of_file(path) not in (None, ABSENT, digest))
+    return next((f"the file {path} has changed" for path in changed), None)
+
+
+def _lost_file(stored: dict[str, str], read_now: dict[str, str | None]) -> str | None:
+    """To be asked after the replay, which may have made a file again, or have found it in another place."""
+    missed = {path for path, digest in stored.items() if digest not in (ABSENT, *read_now.values())}
+    return next((f"the file {path} is gone" for path in sorted(missed) if digest_of_file(path) == ABSENT), None)
+
+
 def _some_of(held: Iterator[Held], most: float) -> list[Held]:
     found, count = [], 0
     while count < most and (each := next(held, None)):
@@ -79,16 +90,21 @@ def verify(
     """Checks the problem on any stored runs, and each of the experiment's algorithms on its own."""
     most = math.inf if is_users_problem(experiment.problem) else _MOST_READ
     held = {label: own for label in sorted(earlier.algorithms) if (own := _some_of(earlier.held(label), most))}
-    if samples := [each for own in held.values() for each in own] or _some_of(earlier.held(None), most):
-        verifier = _Verifier(experiment, known, device, allowance.seconds / (1 + max(1, len(held))))
-        if evidence := verifier.against_problem(samples, earlier.problem):
-            raise experiment.stale(earlier.folder, None, evidence)
+    samples = [each for own in held.values() for each in own] or _some_of(earlier.held(None), most)
+    verifier = _Verifier(experiment, known, device, allowance.seconds / (1 + max(1, len(held))))
+
+    def check(label: str | None, replay: Callable[[], str | None]) -> None:
+        files = earlier.files_read[label]
+        if evidence := _changed_file(files) or replay() or _lost_file(files, experiment.files_read(label)):
+            raise experiment.stale(earlier.folder, label, evidence)
+
+    if samples:
+        check(None, partial(verifier.against_problem, samples, earlier.problem))
     for label, own in held.items():
         algorithm = experiment.algorithms[label]
         kind = (type(algorithm), parameters_of(algorithm)) if is_built_in(algorithm) else None
         if kind not in allowance.vouched:
-            if evidence := verifier.against_algorithm(label, own[0], earlier.algorithms[label]):
-                raise experiment.stale(earlier.folder, label, evidence)
+            check(label, partial(verifier.against_algorithm, label, own[0], earlier.algorithms[label]))
             allowance.vouched += [kind] if kind else []
 
 

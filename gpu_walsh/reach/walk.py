@@ -110,6 +110,8 @@ class _Walk:
             for name in sorted(os.environ.keys() - _JOB_NUMBERS):
                 if name in self._words or _could_be_made_of(name, self._strings):
                     self._digest(f"${name}", os.environ[name])
+        if self._words & {"argv", "parse_args", "parse_known_args"}:
+            self._digest("sys.argv", sys.argv[1:])
         return {name: self._hashes[name].hexdigest()[:12] for name in sorted(self._hashes)}
 
     def _items_of(self, name: str, holder: Any, depth: int = 3) -> Iterator[tuple[str, object]]:

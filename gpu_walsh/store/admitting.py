@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from gpu_walsh.reach import ABSENT, digest_of_file
 from gpu_walsh.store.claiming import refusal
 from gpu_walsh.store.key import PYTHON, Key, changed_code, changed_parameters, code_in, differing_keys
 from gpu_walsh.store.manifest import Manifest, Request
@@ -16,17 +15,17 @@ def changed_keys(stored: Key, present: Key) -> list[str]:
     return differing_keys(old, new) + changed_parameters(stored.problem, present.problem, "problem.")
 
 
-def owner_of_files(name: str | None) -> str:
-    return "problem" if name is None else f"algorithms.{name}"
+def _but_for_population(keys: list[str]) -> list[str]:
+    return [key for key in keys if key.rpartition(".")[2] not in ("population", "elite")]
 
 
 def _name_for(label: str, stored: Manifest, experiment: Applicant) -> str:
     """A search finds another population for another budget. Each such population has its runs apart."""
-    identity = (stored.begun | stored.algorithms).get(label)
+    identity = stored.identities.get(label)
     if identity is None or label not in stored.searched or label not in experiment.searched:
         return label
-    changed = {key.rpartition(".")[2] for key in experiment.changes_to(label, identity)}
-    if "population" in changed and changed <= {"population", "elite"}:
+    changed = experiment.changes_to(label, identity)
+    if any(key.endswith("population") for key in changed) and not _but_for_population(changed):
         return f"{label} (population={experiment.identities[label]['population']})"
     return label
 
@@ -38,31 +37,24 @@ def admitted(folder: Path, stored: Manifest, request: Request, experiment: Appli
     changed += ["shards"] * (stored.request.shards != request.shards)
     if changed:
         raise refusal(folder, changed)
-    names, known = (
-        {a: _name_for(a, stored, experiment) for a in experiment.identities},
-        stored.begun | stored.algorithms,
-    )
+    names, known = {label: _name_for(label, stored, experiment) for label in experiment.identities}, stored.identities
     for label, name in names.items():
         if name in known and (keys := experiment.changes_to(label, known[name])):
             is_revised = any(key.endswith(".revision") for key in keys)
             evidence = "this version gives it other runs" if is_revised else f"it differs in {', '.join(keys[:6])}"
             raise experiment.stale(folder, label, evidence)
-    for owner in (None, *names):
-        for path, digest in stored.files_read.get(owner_of_files(owner and names[owner]), {}).items():
-            if digest_of_file(path) not in (None, ABSENT, digest):
-                raise experiment.stale(folder, owner, f"the file {path} has changed")
     return names
 
 
 def refuse_other_algorithms(folder: Path, stored: Manifest, experiment: Applicant) -> None:
     """For a study's part that is not run now. Its labels must still mean the same, since an analysis joins them."""
-    known = stored.begun | stored.algorithms
+    known = stored.identities
     for label in sorted(known.keys() & experiment.identities.keys()):
         old, new = known[label], experiment.identities[label]
         changed = experiment.changes_to(label, old)
         if code_in(old).get(PYTHON) == code_in(new).get(PYTHON):
             changed += changed_code(old, new)
         if new.get("population") == "auto":
-            changed = [key for key in changed if key.rpartition(".")[2] not in ("population", "elite")]
+            changed = _but_for_population(changed)
         if changed:
             raise experiment.stale(folder, label, f"it differs in {', '.join(changed[:6])}")

@@ -107,7 +107,8 @@ def runs_within(folder: Path, extent: Extent, labels: list[str]) -> dict[str, Ru
     """Those of one command that has finished."""
     manifest = Manifest.read(folder).at(extent.budget)
     finished, found = Finished(folder, manifest), {}
+    instances = finished.instances()
     for label in labels:
-        runs = finished.runs(label, finished.instances()) or Runs.none(label)
+        runs = finished.runs(label, instances) or Runs.none(label)
         found[label] = runs.take(extent.holds(runs.instance, runs.repeat))
     return found

@@ -15,13 +15,17 @@ from gpu_walsh.data.snapshot import Snapshot
 from gpu_walsh.formats.atomic import UNFINISHED
 from gpu_walsh.options import Kind
 from gpu_walsh.store import arrays
-from gpu_walsh.store.admitting import admitted, owner_of_files
+from gpu_walsh.store.admitting import admitted
 from gpu_walsh.store.arrays import Damaged
 from gpu_walsh.store.claiming import FORMAT, MANIFEST, read_description, refusal, refuse_strangers
 from gpu_walsh.store.key import Identity, with_moving_code
 from gpu_walsh.store.manifest import Manifest, Origin, Request
 from gpu_walsh.store.memory import Applicant, Earlier, Store
 from gpu_walsh.store.records import RUNS, STATE, Records
+
+
+def _owner_of_files(name: str | None) -> str:
+    return "problem" if name is None else f"algorithms.{name}"
 
 
 class FolderStore(Store):
@@ -66,13 +70,14 @@ class FolderStore(Store):
         names = {label: name for label, name in (others | self._names).items() if name != label}
         self._requests = stored.requests | {budget: replace(self._request, names=names)}
         self._records = Records(self._folder, replace(stored, key=experiment.key, requests=self._requests))
-        if not self._admitted and (known := stored.begun | stored.algorithms):
+        if not self._admitted and (known := stored.identities):
             own = {label: known[name] for label, name in self._names.items() if name in known}
-            self._earlier = Earlier(self._folder, stored.key.problem, own, self._held)
+            files = {a: stored.files_read.get(_owner_of_files(a and self._names[a]), {}) for a in (None, *own)}
+            self._earlier = Earlier(self._folder, stored.key.problem, own, files, self._held)
         self._admitted = True
 
     def _held(self, label: str | None) -> Iterator[Held]:
-        for name in self._manifest.begun | self._manifest.algorithms if label is None else [self._names[label]]:
+        for name in self._manifest.identities if label is None else [self._names[label]]:
             yield from self._records.held(name, label or name)
 
     def unverified(self) -> Earlier | None:
@@ -117,7 +122,7 @@ class FolderStore(Store):
         """Before an algorithm's first file, the manifest must say what it is, and what it has read."""
         with self._lock:
             manifest, name, is_new = self._manifest, self._names[label], not (self._folder / MANIFEST).exists()
-            if name not in manifest.algorithms | manifest.begun:
+            if name not in manifest.identities:
                 searched = sorted({*manifest.searched, *{label} & set(self._experiment.searched)})
                 begun = manifest.begun | {name: self._experiment.identities[label]}
                 manifest = replace(manifest, begun=begun, searched=searched)
@@ -128,7 +133,7 @@ class FolderStore(Store):
     def _with_files_read(self, manifest: Manifest, labels: list[str]) -> Manifest:
         files = dict(manifest.files_read)
         for label in (None, *labels):
-            owner = owner_of_files(label and self._names[label])
+            owner = _owner_of_files(label and self._names[label])
             known = files.get(owner, {}) | self._experiment.files_read(label)
             files[owner] = {path: digest for path, digest in known.items() if digest}
         return replace(manifest, files_read={owner: own for owner, own in files.items() if own})

@@ -104,6 +104,11 @@ class Manifest:
     def request(self) -> Request:
         return self.requests[self.key.budget]
 
+    @property
+    def identities(self) -> dict[str, Identity]:
+        """Of all that have runs here, finished or not."""
+        return self.begun | self.algorithms
+
     def name_of(self, label: str) -> str:
         return self.request.names.get(label, label)
 

@@ -46,6 +46,8 @@ class Earlier(NamedTuple):
     problem: Identity
     algorithms: dict[str, Identity]
     """Those of the present experiment."""
+    files_read: dict[str | None, dict[str, str]]
+    """For each of those, and under None for the problem: the digests of its data files."""
     held: Callable[[str | None], Iterator[Held]]
     """One algorithm's runs, or with None anybody's."""
 

@@ -384,3 +384,33 @@ def test_a_file_that_was_looked_for_counts_once_it_is_there(tmp_path, monkeypatc
     Path(name).write_text("1")
     with pytest.raises(gw.InputError, match="the file"):
         job(Looking())
+
+
+class Reading(RHC):
+    def start(self, batch):
+        with contextlib.suppress(FileNotFoundError):
+            Path("da" + "ta").read_text()
+        if not (cache := Path("ca" + "che")).exists():
+            cache.write_text("2")
+        cache.read_text()
+        return super().start(batch)
+
+
+def test_a_lost_file_counts_unless_the_code_makes_it_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data").write_text("1"), Path("cache").write_text("2")
+    first = job(Reading()).summary
+    Path("cache").unlink()
+    assert job(Reading()).summary == first
+    Path("data").unlink()
+    with pytest.raises(gw.InputError, match="the file data is gone"):
+        job(Reading())
+
+
+def test_the_command_line_counts_for_code_that_reads_it(monkeypatch):
+    def reading():
+        return sys.argv
+
+    before = reached(reading), reached(hidden)
+    monkeypatch.setattr(sys, "argv", ["script", "--rate=2"])
+    assert reached(reading) != before[0] and reached(hidden) == before[1]
