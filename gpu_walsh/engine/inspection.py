@@ -18,6 +18,7 @@ from gpu_walsh.problems.pool import Pool
 _PROBES = 4
 _RUNS_ALONE = 3
 _LEAST_SECONDS, _SHARE = 0.02, 0.02  # Runs are made again for this long, or for this share of their batch's cost.
+_SECONDS_WITH_MEMORY = 3.0  # Or one of them for this long, where steps keep something outside their state.
 
 
 def _two_values(pool: Pool, first: float, second: float) -> InputError:
@@ -84,6 +85,9 @@ class Inspector:
             horizon = 1 + int(_SHARE * runs.spent.sum() / _RUNS_ALONE) if self._pool.in_python else None
             for row in rows[:, None]:
                 self._check_alone(task[row], runs.take(row), conduct, seconds, horizon)
+            if conduct.kept:  # What `start` fails to reset may show only late.
+                longest = np.array([runs.spent.argmax()])
+                self._check_alone(task[longest], runs.take(longest), conduct, _SECONDS_WITH_MEMORY, None)
         if conduct:
             for function, repeat in conduct.doubted.copy():
                 if len(row := np.flatnonzero((task.functions == function) & (task.repeats == repeat))):

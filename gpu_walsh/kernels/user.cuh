@@ -130,5 +130,6 @@ template <class A, class B> INLINE auto max(A a, B b) -> decltype(a + b) { retur
 #define TWO(name) INLINE double name(double a, double b) { return GLOBAL(name)(a, b); }
 ONE(fabs) ONE(sqrt) ONE(floor) ONE(ceil) ONE(rint) ONE(round) TWO(fmin) TWO(fmax) TWO(fmod)
 ONE(exp) ONE(log) ONE(log2) ONE(sin) ONE(cos) ONE(tan) ONE(tanh) TWO(pow)
+ONE(log10) ONE(log1p) ONE(expm1) ONE(atan) ONE(erf) TWO(atan2) TWO(hypot)
 
 }

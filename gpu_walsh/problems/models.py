@@ -246,6 +246,12 @@ def _of_graph(graph: Any, meaning: Meaning) -> Model:
     return _of_terms(meaning, [edge[:2] for edge in edges], [edge[2] for edge in edges], graph.nodes)
 
 
+def _refuse_edges_without_their_weights(given: Any) -> None:
+    """networkx's graph.edges(vertices) leaves them out, where graph.edges has them."""
+    if getattr(given, "_data", None) is False and any(own.get("weight", 1) != 1 for own in given._viewer.values()):
+        raise InputError('These edges have lost their weights. Pass graph.edges(vertices, data="weight").')
+
+
 def _is_labelled(given: Any) -> bool:
     """A mapping, or a Series of pandas."""
     return hasattr(given, "items") and not hasattr(given, "columns") and not hasattr(given, "tocoo")
@@ -298,6 +304,7 @@ def model_of(given: Any, meaning: Meaning) -> Model:
         return _of_dimod(given, meaning)
     if hasattr(given, "is_directed"):
         return _of_graph(given, meaning)
+    _refuse_edges_without_their_weights(given)
     if hasattr(given, "tocoo"):
         return _of_matrix(given, meaning)
     if hasattr(given, "columns"):
@@ -331,6 +338,7 @@ def _is_one_function(items: Sequence[Any]) -> bool:
 
 def functions_in(given: Any) -> list[Any]:
     """One function, or a list of them, as a list."""
+    _refuse_edges_without_their_weights(given)
     known = has_an_offset(given) or any(hasattr(given, name) for name in ("vartype", "is_directed", "tocoo", "items"))
     if (
         known

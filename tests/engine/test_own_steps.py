@@ -471,3 +471,20 @@ def test_a_dependence_between_runs_that_begins_late_is_refused(late):
 
     with pytest.raises(gw.InputError, match="made again alone"):
         gw.run(Envious(), gw.problems.OneMax(2000).pool(1), 4000, repeats=8)
+
+
+def test_a_schedule_that_start_does_not_reset_is_refused_though_it_shows_late(monkeypatch):
+    class Cooling:
+        steps = 0
+
+        def start(self, batch):
+            return ops.evaluate(batch, ops.uniform(batch, 1))
+
+        def step(self, batch, x):
+            self.steps += 1
+            rate = 0.3 if self.steps > 1000 and batch.spent.max() > 300 else 0.002
+            return ops.best(batch, 1, ops.evaluate(batch, ops.mutate(batch, x.genomes, rate)), x)
+
+    monkeypatch.setattr("gpu_walsh.engine.inspection._LEAST_SECONDS", 0)
+    with pytest.raises(gw.InputError, match="let start reset"):
+        gw.run(Cooling(), OneMax(500).pool(9), 900)

@@ -1,5 +1,6 @@
 """A user's C means what C means, and its faults are errors with their line, on either device."""
 
+import math
 import signal
 import subprocess
 import sys
@@ -160,3 +161,11 @@ gw.run(RHC(), pool, 10**6, repeats=40)
         assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     finally:
         process.kill()
+
+
+def test_the_functions_of_math():
+    names = ["expm1", "log10", "log1p", "atan", "erf"]
+    source = " + ".join(f"{name}(x.ones())" for name in names) + " + atan2(1, x.ones()) + hypot(3, x.ones())"
+    expected = sum(getattr(math, name)(2) for name in names) + math.atan2(1, 2) + math.hypot(3, 2)
+    pool = gw.Pool.from_source(f"y = x.ones() ? {source} : 0;", 4)
+    assert gw.evaluate(pool, gw.pack(np.array([[[1, 0, 1, 0]]]))).item() == pytest.approx(expected)

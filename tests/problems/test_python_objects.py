@@ -218,3 +218,12 @@ def test_what_other_libraries_export_is_read_or_refused():
         gw.Pool.from_ising({}, {(0, 1): 1, (1, 2): 1})
     with pytest.raises(gw.InputError, match="multigraph"):
         gw.Pool.from_graph(list(nx.cycle_graph(4, nx.MultiGraph).edges))
+
+
+def test_a_view_of_edges_that_has_lost_their_weights():
+    graph = nx.path_graph(4)
+    assert len(Pool.from_graph(graph.edges([0, 1]))) == 1
+    graph.edges[0, 1]["weight"] = 5
+    for edges in (graph.edges([0, 1]), [graph.edges([0, 1])]):
+        with pytest.raises(gw.InputError, match="lost their weights"):
+            Pool.from_graph(edges)
