@@ -22,7 +22,8 @@ from gpu_walsh.stats.intervals import Estimate, holm, proportion_estimate, quant
 from gpu_walsh.stats.means import mean_estimate
 from gpu_walsh.stats.outcomes import Outcomes
 from gpu_walsh.stats.paired import Difference, compare_paired, normalised_regret
-from gpu_walsh.stats.ranks import midranks, signed_rank_test
+from gpu_walsh.stats.permutation import Permutation, permutation_test
+from gpu_walsh.stats.ranks import friedman_test, midranks, signed_rank_test
 from gpu_walsh.stats.sequences import Settlement, settle
 from gpu_walsh.stats.thresholds import GiveUp, give_up, resimulate
 from gpu_walsh.stats.wins import WinRate, first_on_one_instance, first_on_these_instances, win_rate, win_rates
@@ -38,6 +39,7 @@ __all__ = [
     "GiveUp",
     "Likelier",
     "Outcomes",
+    "Permutation",
     "PowerLaw",
     "Requirement",
     "Settlement",
@@ -52,11 +54,13 @@ __all__ = [
     "first_on_one_instance",
     "first_on_these_instances",
     "fit_threshold",
+    "friedman_test",
     "give_up",
     "holm",
     "mean_estimate",
     "midranks",
     "normalised_regret",
+    "permutation_test",
     "power_law",
     "preset_requirements",
     "proportion_estimate",

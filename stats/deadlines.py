@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from gpu_walsh.stats.intervals import Estimate, sample_of, share_estimate
 from gpu_walsh.stats.outcomes import Outcomes
-from gpu_walsh.stats.paired import compare_paired
-from gpu_walsh.stats.units import few_instances, instance_means, sign_test
+from gpu_walsh.stats.permutation import permutation_test
 
 REQUIREMENTS = {"loose": 1.0, "moderate": 0.5, "strict": 0.0}
 """How many deviations of slack each preset gives, on the deadline and on the baseline alike."""
@@ -55,24 +53,6 @@ class Likelier:
     chance_b: float
     instances: int
     p_value: float
-    usual_p_value: float
-    """For the weaker claim that one side is likelier on most instances."""
-
-
-def _exact_test(a: np.ndarray, b: np.ndarray, instance: np.ndarray) -> float:
-    """Fisher's test, summed over instances: given each one's successes, how unusual is a's part of them?"""
-    law, lowest = np.ones(1), 0
-    for name in np.unique(instance):
-        own = instance == name
-        runs, successes = int(own.sum()), int(a[own].sum() + b[own].sum())
-        parts = np.arange(max(0, successes - runs), min(runs, successes) + 1)
-        logs = -special.gammaln(1 + np.stack([parts, runs - parts, successes - parts, runs - successes + parts])).sum(
-            axis=0
-        )
-        likely = logs > logs.max() - 120
-        law, lowest = np.convolve(law, special.softmax(logs[likely])), lowest + int(parts[likely][0])
-    seen = int(a.sum()) - lowest
-    return min(1.0, float(law[law <= law[seen] * (1 + 1e-7)].sum())) if 0 <= seen < len(law) else 0.0
 
 
 def compare_attainment(a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline_b: ArrayLike) -> Likelier | None:
@@ -81,24 +61,15 @@ def compare_attainment(a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline
     With repeats on under ten instances, it speaks of those alone. None where a run was cut off before its
     deadline, or no instance is shared.
     """
-    met = []
+    met, instances = [], []
     for own, deadline, other in ((a, deadline_a, b), (b, deadline_b, a)):
         used, due = own.matching(other), np.asarray(deadline)
         if not used.any() or (used & own.censored & (own.evaluations < due)).any():
             return None
-        order = np.flatnonzero(used)[np.argsort(own.instance[used], kind="stable")]
-        met.append((own.solved & (own.evaluations <= due))[order])
-    names, instance = np.unique(own.instance[order], return_inverse=True)
-    if few_instances(instance):
-        p_value = _exact_test(met[0], met[1], instance)
-        return Likelier(float(met[0].mean()), float(met[1].mean()), len(names), p_value, p_value)
-    first, second = (instance_means(instance, each, len(names)) for each in met)
-    if len(names) == len(instance):  # McNemar's test.
-        p_value = usual = sign_test(int((first > second).sum()), int((first < second).sum()))
-    else:
-        (pair,) = compare_paired({"a": first, "b": second}, bounds=(0, 1))
-        p_value, usual = pair.p_value, pair.usual_p_value
-    return Likelier(float(first.mean()), float(second.mean()), len(names), p_value, usual)
+        met.append((own.solved & (own.evaluations <= due))[used])
+        instances.append(own.instance[used])
+    found = permutation_test(met[0], met[1], instances[0], instances[1], confidence_level=None)
+    return Likelier(float(met[0].mean()), float(met[1].mean()), found.instances, found.p_value) if found else None
 
 
 def attainment_test(

@@ -1,7 +1,8 @@
-"""Fits cost = a·size^exponent."""
+"""Fits cost = factor·size^exponent and cost = factor·base^size, and says which the data allow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from scipy import special
 from gpu_walsh.stats.intervals import Estimate, tail
 
 _POOR_FIT = 0.01
+_CLEARLY_BETTER = 4.0  # In χ². Whatever the sizes, the wrong law leads by so much in at most 2.3% of studies.
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,25 @@ class PowerLaw:
     factor: float
     fits: bool | None
     """False where the costs stray from the line by more than their intervals allow; None with only two sizes."""
+    base: Estimate
+    """That of the exponential, which has a factor of its own."""
+    exponential_factor: float
+    law: Literal["power", "exponential", "either", "neither"]
+
+
+class _Line(NamedTuple):
+    slope: Estimate
+    factor: float
+    misfit: float
+
+
+def _line(x: np.ndarray, y: np.ndarray, weights: np.ndarray, z: float) -> _Line:
+    x_mean, y_mean = np.average(x, weights=weights), np.average(y, weights=weights)
+    spread = weights @ (x - x_mean) ** 2
+    slope = float(weights @ ((x - x_mean) * y) / spread)
+    misfit = float(weights @ (y - y_mean - slope * (x - x_mean)) ** 2)
+    half = float(z * np.sqrt(max(1, misfit / max(len(x) - 2, 1)) / spread))
+    return _Line(Estimate(slope, slope - half, slope + half), float(np.exp(y_mean - slope * x_mean)), misfit)
 
 
 def power_law(
@@ -29,15 +50,16 @@ def power_law(
     """
     if len(costs) < 2 or not all(cost.low and cost.high for cost in costs):
         return None
-    x, (y, low, high) = np.log(np.asarray(sizes, float)), np.log([(c.value, c.low or 1, c.high or 1) for c in costs]).T
+    x, (y, low, high) = np.asarray(sizes, float), np.log([(c.value, c.low or 1, c.high or 1) for c in costs]).T
     z, freedom = special.ndtri(1 - tail(confidence_level)), len(costs) - 2
     weights = np.hypot((high - low) / (2 * z), least_error) ** -2
-    x_mean, y_mean = np.average(x, weights=weights), np.average(y, weights=weights)
-    spread = weights @ (x - x_mean) ** 2
-    slope = weights @ ((x - x_mean) * y) / spread
-    misfit = weights @ (y - y_mean - slope * (x - x_mean)) ** 2
-    fits = bool(special.chdtrc(freedom, misfit) > _POOR_FIT) if freedom else None
-    half = z * np.sqrt(max(1, misfit / freedom if freedom else 1) / spread)
-    return PowerLaw(
-        Estimate(*map(float, (slope, slope - half, slope + half))), float(np.exp(y_mean - slope * x_mean)), fits
-    )
+    power, exponential = _line(np.log(x), y, weights, z), _line(x, y, weights, z)
+    most_misfit = special.chdtri(freedom, _POOR_FIT) if freedom else np.inf
+    law: Literal["power", "exponential", "either", "neither"] = "either"
+    if min(power.misfit, exponential.misfit) > most_misfit:
+        law = "neither"
+    elif abs(power.misfit - exponential.misfit) > _CLEARLY_BETTER:
+        law = "power" if power.misfit < exponential.misfit else "exponential"
+    base = Estimate(*np.exp(list(vars(exponential.slope).values())).tolist())
+    fits = law in ("power", "either") if freedom else None
+    return PowerLaw(power.slope, power.factor, fits, base, exponential.factor, law)

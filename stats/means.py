@@ -1,6 +1,6 @@
-"""The mean of scores: Student's interval where it can be trusted, and Gaffke's where it cannot."""
+"""The mean of scores: Student's interval, or Gaffke's where most are ties and so show little of the spread."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,57 +12,24 @@ Bounds: TypeAlias = tuple[float, float] | Literal["auto"] | None
 """The best and worst scores that could occur. "auto" takes scores that all lie from 0 to 1 for regrets or shares."""
 
 
-class Gaffke(NamedTuple):
-    """The law of a randomly weighted mean of a sample and one more value, as a beta law with the same two moments.
+def _gaffke(sample: np.ndarray, unseen: float, share: float) -> float:
+    """A quantile of the randomly weighted mean of the sample and one more value, by a beta law with its two moments.
 
-    With an end of the scores' range as that value, its quantiles bound the true mean whatever the scores' law.
+    With an end of the scores' range as that value, it bounds the true mean whatever the scores' law.
     """
-
-    least: float
-    width: float
-    alpha: float
-    beta: float
-
-    @staticmethod
-    def of(sample: np.ndarray, unseen: float) -> "Gaffke":
-        values = np.append(sample, unseen)
-        least, width = float(values.min()), float(np.ptp(values))
-        if not width:
-            return Gaffke(least, 0.0, 1.0, 1.0)
-        scaled = (values - least) / width
-        mean = float(scaled.mean())
-        size = mean * (1 - mean) / float(scaled.var() / (len(values) + 1)) - 1
-        return Gaffke(least, width, mean * size, (1 - mean) * size)
-
-    def quantile(self, share: float) -> float:
-        return self.least + self.width * float(special.betaincinv(self.alpha, self.beta, share))
-
-    def chance_below(self, value: float) -> float:
-        if not self.width:
-            return float(self.least <= value)
-        return float(special.betainc(self.alpha, self.beta, np.clip((value - self.least) / self.width, 0, 1)))
+    values = np.append(sample, unseen)
+    least, width = float(values.min()), float(np.ptp(values))
+    if not width:
+        return least
+    scaled = (values - least) / width
+    mean = float(scaled.mean())
+    size = mean * (1 - mean) / float(scaled.var() / (len(values) + 1)) - 1
+    return least + width * float(special.betaincinv(mean * size, (1 - mean) * size, share))
 
 
-def resolved(bounds: Bounds, *samples: np.ndarray) -> tuple[float, float] | None:
-    """The bounds as numbers, wide enough to hold these samples."""
-    least, most = min(float(each.min()) for each in samples), max(float(each.max()) for each in samples)
-    if isinstance(bounds, str):
-        return (0.0, 1.0) if least >= 0 and most <= 1 else None
-    return None if bounds is None else (min(bounds[0], least), max(bounds[1], most))
-
-
-def mostly_ties(sample: np.ndarray) -> bool:
+def _mostly_ties(sample: np.ndarray) -> bool:
     middle = np.partition(sample, len(sample) // 2)[len(sample) // 2]
     return 2 * int(np.count_nonzero(sample == middle)) > len(sample)
-
-
-def too_skewed(sample: np.ndarray) -> bool:
-    """Cochran's rule, as Sugden, Smith and Jones refined it: Student's interval needs n > 28 + 25·skewness²."""
-    deviation = sample.std()
-    if not deviation:
-        return False
-    standard = (sample - sample.mean()) / deviation
-    return bool(len(sample) <= 28 + 25 * np.mean(standard * standard * standard) ** 2)
 
 
 def student_estimate(sample: np.ndarray, confidence_level: float) -> Estimate:
@@ -71,31 +38,15 @@ def student_estimate(sample: np.ndarray, confidence_level: float) -> Estimate:
     return Estimate(mean) if half is None else Estimate(mean, mean - half, mean + half)
 
 
-def unseen_values(sample: np.ndarray, bounds: tuple[float, float] | None) -> tuple[float, float] | None:
-    """The lowest and highest values for which Gaffke's interval must allow, or None where Student's will do.
-
-    Ties show little of the spread, so they get the whole range. That would make other intervals needlessly wide.
-    """
-    if bounds and mostly_ties(sample):
-        return bounds
-    return (float(sample.min()), float(sample.max())) if too_skewed(sample) else None
-
-
-def guarded_estimate(sample: np.ndarray, unseen: tuple[float, float] | None, confidence_level: float) -> Estimate:
-    plain = student_estimate(sample, confidence_level)
-    if unseen is None or plain.low is None or plain.high is None:
-        return plain
-    outside = tail(confidence_level)
-    low = min(plain.low, Gaffke.of(sample, unseen[0]).quantile(outside))
-    high = max(plain.high, Gaffke.of(sample, unseen[1]).quantile(1 - outside))
-    return Estimate(plain.value, low, high)
-
-
 def mean_estimate(values: ArrayLike, *, bounds: Bounds = "auto", confidence_level: float = 0.95) -> Estimate:
-    """The mean of independent values. Its interval allows for skew, and for ties where the bounds are known."""
+    """The mean of independent values. Its interval allows for ties where the bounds are known."""
     sample = sample_of("values", values)
-    ends = resolved(bounds, sample)
-    found = guarded_estimate(sample, unseen_values(sample, ends), confidence_level)
-    if ends is None or found.low is None or found.high is None:
+    found, least, most = student_estimate(sample, confidence_level), float(sample.min()), float(sample.max())
+    if isinstance(bounds, str):
+        bounds = (0.0, 1.0) if least >= 0 and most <= 1 else None
+    if bounds is None or found.low is None or found.high is None:
         return found
-    return Estimate(found.value, max(found.low, ends[0]), found.high)
+    least, most, outside = min(bounds[0], least), max(bounds[1], most), tail(confidence_level)
+    if _mostly_ties(sample):
+        return Estimate(found.value, _gaffke(sample, least, outside), _gaffke(sample, most, 1 - outside))
+    return Estimate(found.value, max(found.low, least), found.high)

@@ -25,6 +25,17 @@ def shuffled_places(instance: np.ndarray, *content: np.ndarray, rng: int = 0) ->
     return places
 
 
+def matching(instance: np.ndarray, other: np.ndarray, *content: np.ndarray) -> np.ndarray:
+    """A random choice of one side's runs, with no more on any instance than the other side has.
+
+    Tests by instance need equal numbers: the side with more runs is likelier to have a rare success.
+    """
+    if np.array_equal(np.sort(instance), other := np.sort(other)):
+        return np.ones(len(instance), bool)
+    counts = np.searchsorted(other, instance, "right") - np.searchsorted(other, instance)
+    return shuffled_places(instance, *content) < counts
+
+
 class Outcomes:
     """For each run: the evaluations to its first success, or those spent if it had none.
 
@@ -77,24 +88,12 @@ class Outcomes:
         return np.where(self.converged, np.maximum(self.evaluations, self.budget), self.evaluations)
 
     @cached_property
-    def _places(self) -> np.ndarray:
-        return shuffled_places(self.instance, self.evaluations, self.solved, self.converged)
-
-    @cached_property
     def counts(self) -> tuple[np.ndarray, np.ndarray]:
         """The instances, and the runs on each."""
         return np.unique(self.instance, return_counts=True)
 
     def matching(self, other: "Outcomes") -> np.ndarray:
-        """A random choice of these runs, with no more on any instance than the other has.
-
-        Tests by instance need equal numbers: the side with more runs is likelier to have a rare success.
-        """
-        (own, own_counts), (names, counts) = self.counts, other.counts
-        if np.array_equal(own, names) and np.array_equal(own_counts, counts):
-            return np.ones(len(self), bool)
-        at = np.searchsorted(names, self.instance).clip(max=len(names) - 1)
-        return (names[at] == self.instance) & (self._places < counts[at])
+        return matching(self.instance, other.instance, self.evaluations, self.solved, self.converged)
 
     def matched(self, other: "Outcomes") -> "Outcomes | None":
         """The runs that `matching` chooses. None where the two share no instance."""

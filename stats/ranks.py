@@ -1,10 +1,10 @@
-"""Ranks, and tests of whether one algorithm ranks ahead of another over several problems."""
+"""Ranks: of runs that may have been cut off, and of algorithms over several problems."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-_MOST_EXACT = 200
+from gpu_walsh.stats.permutation import Permutation, flip_test, permutation_test
 
 
 def midranks(values: ArrayLike) -> np.ndarray:
@@ -14,16 +14,33 @@ def midranks(values: ArrayLike) -> np.ndarray:
     return (np.searchsorted(ordered, own, "left") + np.searchsorted(ordered, own, "right") + 1) / 2
 
 
+def rank_test(
+    a: np.ndarray, b: np.ndarray, instance_a: np.ndarray, instance_b: np.ndarray, on_repeats: bool
+) -> Permutation | None:
+    """The permutation test of each run's rank among the pair's runs, or with `on_repeats` among those on its instance.
+
+    `a` and `b` are [2, runs]: the least and the most that each run's cost can be. A run scores the number of those
+    that surely beat it, less those that it surely beats (Gehan).
+    """
+    instance, (least, most) = np.concatenate([instance_a, instance_b]), np.concatenate([a, b], axis=1)
+    shared, scores = np.intersect1d(instance_a, instance_b), np.zeros(len(instance))
+    for own in (instance == each for each in shared) if on_repeats else [np.isin(instance, shared)]:
+        beaten = np.count_nonzero(own) - np.searchsorted(np.sort(least[own]), most[own], "right")
+        scores[own] = np.searchsorted(np.sort(most[own]), least[own]) - beaten
+    first, second = np.split(scores, [len(instance_a)])
+    return permutation_test(first, second, instance_a, instance_b, on_repeats=on_repeats, confidence_level=None)
+
+
 def signed_rank_test(differences: ArrayLike) -> tuple[float, float]:
-    """Wilcoxon's: the sum of the signed ranks, and the two-sided p-value. It is exact, ties included, up to 200."""
+    """Wilcoxon's: the sum of the signed ranks, and the two-sided p-value."""
     own = np.asarray(differences, float)
-    own = own[own != 0]
-    ranks = midranks(np.abs(own))
-    lead = float(np.sign(own) @ ranks)
-    if len(own) > _MOST_EXACT:
-        return lead, float(2 * special.ndtr(-abs(lead) / np.sqrt(ranks @ ranks)))
-    chances = np.zeros(int(2 * ranks.sum()) + 1)  # Of each doubled sum of the positive ranks.
-    chances[0] = 1
-    for doubled in (2 * ranks).astype(int):
-        chances = (chances + np.roll(chances, doubled)) / 2
-    return lead, min(1.0, float(2 * chances[: round(ranks.sum() - abs(lead)) + 1].sum()))
+    signed = np.sign(own[own != 0]) * midranks(np.abs(own[own != 0]))
+    return float(signed.sum()), flip_test(signed)[0]
+
+
+def friedman_test(scores: ArrayLike) -> float:
+    """The p-value for all algorithms ranking alike, from scores[problems, algorithms]. It allows for ties."""
+    ranks = np.array([midranks(row) for row in np.asarray(scores, float)])
+    centred, freedom = ranks - ranks.mean(), ranks.shape[1] - 1
+    spread = np.square(centred).sum()
+    return float(special.chdtrc(freedom, freedom * np.square(centred.sum(axis=0)).sum() / spread)) if spread else 1.0

@@ -109,15 +109,15 @@ def give_up(
         successes, costs = curve.contributions(last)
         return outcomes.totals(successes), outcomes.totals(costs)
 
-    def solved_within_budget(last: int | np.ndarray, limit: float, level: float) -> Estimate:
+    def solved_within_budget(last: int | np.ndarray, level: float) -> Estimate:
         successes, costs = by_unit(last)
-        low, high = cost_per_success(costs, successes, len(outcomes) / len(costs), limit, level)
+        low, high = cost_per_success(costs, successes, len(outcomes) / len(costs), level)
         rate = Estimate(float(successes.sum() / costs.sum()), 1 / high if high else None, 1 / low if low else None)
         return (rate if rate.value else replace(rate, low=0.0)).times(total_budget)
 
     patient = by_unit(len(curve.times) - 1)
     units = len(patient[0])
-    never = solved_within_budget(len(curve.times) - 1, outcomes.budget, confidence_level)
+    never = solved_within_budget(len(curve.times) - 1, confidence_level)
     if not outcomes.solved.any():
         return GiveUp(None, 0.0, 0.0, never, never, None, None)
     yields = np.divide(*curve.totals())
@@ -129,7 +129,7 @@ def give_up(
         fold = (generator.permutation(units) % FOLDS)[outcomes.unit]
         choices = np.array([_cautious_choice(curve, fold != each) for each in range(min(FOLDS, units))])
         tested, widened = by_unit(choices[fold]), 1 - 2 * tail(confidence_level) / SHARED_TRAINING
-        held_out = solved_within_budget(choices[fold], curve.times[choices.max()], widened)
+        held_out = solved_within_budget(choices[fold], widened)
         if held_out.value:
             ratio = held_out.value / never.value
             deviations = log_ratio_deviations(*tested) - log_ratio_deviations(*patient)

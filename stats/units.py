@@ -5,8 +5,6 @@ from scipy import special
 
 FEW_INSTANCES = 10
 """With fewer instances than this, repeats give a verdict about those instances alone."""
-FEW_UNITS = 60
-"""With fewer independent units than this, a failure on one in twenty goes unseen more than 5% of the time."""
 
 
 def few_instances(instance: np.ndarray) -> bool:
@@ -26,8 +24,3 @@ def sign_test(wins: int, losses: int) -> float:
     if wins == losses:
         return 1.0
     return min(1.0, float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
-
-
-def unseen_share(units: int, confidence_level: float = 0.95) -> float:
-    """How common an event can be, and still be missed by so many units."""
-    return float(1 - (1 - confidence_level) ** (1 / units))

@@ -10,6 +10,7 @@ from scipy import special
 
 from gpu_walsh.stats.intervals import Estimate, holm, proportion_estimate, tail
 from gpu_walsh.stats.outcomes import Outcomes
+from gpu_walsh.stats.ranks import rank_test
 from gpu_walsh.stats.units import sign_test
 
 POWER = 0.8
@@ -125,38 +126,19 @@ def win_rate(a: Outcomes, b: Outcomes, *, confidence_level: float = 0.95) -> Win
     return win_rates({"a": a, "b": b}, confidence_level=confidence_level)[0]
 
 
-def _gehan(a: Outcomes, b: Outcomes) -> tuple[int, int, float]:
-    """The pairs of runs that a surely wins, those that it surely loses, and the variance of their difference."""
-    key, solved = _order([a, b]), np.concatenate([a.solved, b.solved])
-    from_a = np.arange(len(key)) < len(a)
+def first_on_these_instances(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
+    """For a few instances with repeats: the share of decided pairs of runs that a wins, and Gehan's p-value.
 
-    def beaten(runs: np.ndarray | slice, by: np.ndarray) -> np.ndarray:
-        return np.searchsorted(np.sort(key[solved & by]), key[runs])
-
-    count = len(key)
-    scores = solved * (count - np.searchsorted(np.sort(key), key, "right")) - beaten(slice(None), solved)
-    variance = len(a) * len(b) / (count * (count - 1)) * np.square(np.sort(scores), dtype=float).sum()
-    return int(beaten(~from_a, from_a).sum()), int(beaten(from_a, ~from_a).sum()), float(variance)
-
-
-def _first(groups: list[tuple[Outcomes, Outcomes]]) -> tuple[float, float] | None:
-    ahead, behind, variance = np.sum([(0, 0, 0.0), *sorted(_gehan(a, b) for a, b in groups)], axis=0)
-    if not ahead + behind:
-        return None
-    by_normal = 2 * special.ndtr(-max(abs(ahead - behind) - 1, 0) / np.sqrt(variance))
-    least = 2 * math.prod(1 / special.comb(len(a) + len(b), len(a)) for a, b in groups)
-    return float(ahead / (ahead + behind)), float(min(max(by_normal, least), 1))
+    Runs meet only runs on their own instance, and it speaks of those instances alone. None where no pair is decided.
+    """
+    keyed, order = _keyed({"a": a, "b": b}), _order([a, b])
+    ahead, behind = keyed["a"].beats(keyed["b"]).sum(), keyed["b"].beats(keyed["a"]).sum()
+    spans = np.stack([order, np.where(np.concatenate([a.solved, b.solved]), order, np.inf)])
+    found = rank_test(spans[:, : len(a)], spans[:, len(a) :], a.instance, b.instance, on_repeats=True)
+    return (float(ahead / (ahead + behind)), found.p_value) if found and ahead + behind else None
 
 
 def first_on_one_instance(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
-    """Where all runs are on one instance: the share of decided pairs of runs that a wins, and Gehan's p-value.
-
-    It speaks of that instance alone. None where no pair is decided.
-    """
-    return _first([(a, b)])
-
-
-def first_on_these_instances(a: Outcomes, b: Outcomes) -> tuple[float, float] | None:
-    """The same for a few instances with repeats. Runs meet only runs on their own instance."""
-    shared = np.intersect1d(a.counts[0], b.counts[0])
-    return _first([(a.take(a.instance == name), b.take(b.instance == name)) for name in shared])
+    """The same where all runs are on one instance."""
+    first, second = (Outcomes(own.evaluations, own.solved, np.zeros(len(own)), own.converged) for own in (a, b))
+    return first_on_these_instances(first, second)

@@ -1,6 +1,5 @@
 """The three use cases of Yang, Cheong and Yu, beside the usual figures."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,11 +9,10 @@ from gpu_walsh import stats
 from gpu_walsh.analysis import duels
 from gpu_walsh.analysis.curves import Convergence, Curves, Surface
 from gpu_walsh.analysis.deadlines import Deadlines, deadlines
-from gpu_walsh.analysis.description import Skipped, as_evidence, outcomes_of, rests_on_repeats
+from gpu_walsh.analysis.description import Skipped, as_evidence, functions_of, outcomes_of, rests_on_repeats
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.give_up import GiveUp, give_up
-from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, common_budget
-from gpu_walsh.analysis.verdicts import Duel, Gate, Standing, decide
+from gpu_walsh.analysis.verdicts import Duel, Gate, decide
 from gpu_walsh.data import Dataset
 from gpu_walsh.options import Questions
 
@@ -37,12 +35,6 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class FirstByRun:
-    share: float | None
-    duel: Inline[Duel]
-
-
-@dataclass(frozen=True)
 class Disagreement:
     """A use case puts a pair in the other order from the mean (or from ERT, where runs failed)."""
 
@@ -57,122 +49,86 @@ class Disagreement:
 class Comparison:
     efforts: list[Effort]
     win_rates: list[stats.WinRate]
-    on_repeats: bool
-    first: list[Duel]
-    """By run where `on_repeats`, and otherwise by instance."""
+    by_instance: list[Duel]
+    by_run: list[Duel]
+    """Who is first, where the evidence is repeats."""
     reliable: list[Duel]
     cheap: list[Duel]
     give_up: list[GiveUp]
+    yields: list[Duel]
+    """No tests: one is better only where the two intervals lie apart."""
     deadlines: Deadlines
-    values: Checkpoint | None
-    """Where no target is known, or none is reached: the best values within the budget."""
     surfaces: list[Surface]
     convergence: list[Convergence]
-    disagreements: list[Disagreement]
     skipped: list[Skipped]
 
     @property
-    def first_by_run(self) -> list[FirstByRun]:
-        return [FirstByRun(duel.figure_a, duel) for duel in self.first if self.on_repeats and duel.figure_a is not None]
+    def first(self) -> list[Duel]:
+        return self.by_run or self.by_instance
 
     @property
-    def deadline_standing(self) -> tuple[str, Standing] | None:
-        """At the hardest requirement that tells the leader from some other, or else at the hardest."""
-        found = [(name, each) for name, own in reversed(self.deadlines.duels.items()) if (each := Standing.of(own))]
-        return max(found, key=lambda item: bool(item[1].beats or item[1].usually_beats), default=None)
+    def sides(self) -> list[list[Duel]]:
+        return list(
+            filter(None, [self.by_instance, self.by_run, self.reliable, self.cheap, *self.deadlines.duels.values()])
+        )
+
+    def judged(self, gate: Gate) -> "Comparison":
+        own = {name: decide(vars(self)[name], gate) for name in ("by_instance", "by_run", "reliable", "cheap")}
+        by_pair, win_rates = {duel.pair: duel for duel in own["by_instance"]}, []
+        for each in self.win_rates:
+            if duel := by_pair.get((each.a, each.b)):
+                needed = None if duel.better else each.instances_needed
+                each = replace(
+                    each, adjusted_p_value=duel.adjusted_p_value, winner=duel.better, instances_needed=needed
+                )
+            win_rates.append(each)
+        in_time = replace(self.deadlines, duels={name: decide(own, gate) for name, own in self.deadlines.duels.items()})
+        return replace(self, win_rates=win_rates, deadlines=in_time, **own)  # type: ignore[arg-type]
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        use_cases = {"win rate": self.first, "give-up threshold": self.yields}
+        use_cases |= {f"{name} deadline": own for name, own in self.deadlines.duels.items()}
+        usual = {duel.pair: duel for duel in self.cheap if duel.figure_a and duel.figure_b}
+        complete, found = {effort.algorithm for effort in self.efforts if effort.figures.mean}, []
+        for name, duel in ((name, duel) for name, own in use_cases.items() for duel in own if duel.pair in usual):
+            if duel.lead * usual[duel.pair].lead < 0:
+                ahead, other = duel.pair if duel.lead > 0 else duel.pair[::-1]
+                figure = "mean" if set(duel.pair) <= complete else "ERT"
+                found.append(Disagreement(name, ahead, figure, other, beyond_noise=duel.better == ahead))
+        return found
 
 
-def _give_up_duels(entries: list[GiveUp], outcomes: duels.Outcomes) -> Iterator[Duel]:
-    """These are no tests: one is better only where the two intervals lie apart."""
-    for one, other in combinations(entries, 2):
-        a, b, first, second = one.algorithm, other.algorithm, one.following_advice, other.following_advice
-        if np.array_equal(outcomes[a].counts[0], outcomes[b].counts[0]):
-            high, low = (first, second) if first.value > second.value else (second, first)
-            apart = (high.low or 0) > (low.high or np.inf)
-            yield Duel(
-                a=a,
-                b=b,
-                instances=len(outcomes[a].counts[0]),
-                figure_a=first.value,
-                figure_b=second.value,
-                lead=first.value - second.value,
-                p_value=1.0,
-                better=(a if high is first else b) if apart else None,
-            )
+def _by_yield(one: GiveUp, other: GiveUp, instances: int) -> Duel:
+    duel = duels.between(one.algorithm, other.algorithm, instances, one.solved.value, other.solved.value, 1.0)
+    high, low = (one, other) if duel.lead > 0 else (other, one)
+    return replace(duel, better=high.algorithm if (high.solved.low or 0) > (low.solved.high or np.inf) else None)
 
 
-def _disagreements(cheap: list[Duel], use_cases: dict[str, list[Duel]], efforts: list[Effort]) -> list[Disagreement]:
-    complete = {effort.algorithm for effort in efforts if effort.figures.mean}
-    by_pair = {name: {duel.pair: duel for duel in own} for name, own in use_cases.items()}
-    found = []
-    for usual in (duel for duel in cheap if duel.figure_a and duel.figure_b):
-        by_mean, other = usual.pair if usual.lead > 0 else usual.pair[::-1]
-        figure = "mean" if set(usual.pair) <= complete else "ERT"
-        for name, own in by_pair.items():
-            if (duel := own.get(usual.pair)) and duel.lead * usual.lead < 0:
-                found.append(Disagreement(name, other, figure, by_mean, beyond_noise=duel.ahead == other))
-    return found
-
-
-def _with_verdicts(win_rates: list[stats.WinRate], judged: list[Duel]) -> list[stats.WinRate]:
-    by_pair = {duel.pair: duel for duel in judged}
-    results = []
-    for each in win_rates:
-        if duel := by_pair.get((each.a, each.b)):
-            needed = None if duel.better else each.instances_needed
-            each = replace(each, adjusted_p_value=duel.adjusted_p_value, winner=duel.better, instances_needed=needed)
-        results.append(each)
-    return results
-
-
-def compare(dataset: Dataset, asked: Questions, gate: Gate | None = None) -> Comparison:
-    outcomes = {label: outcomes_of(table) for label, table in dataset.tables.items()}
-    pairs, on_repeats = list(combinations(dataset.labels, 2)), rests_on_repeats(dataset)
-    win_rates = stats.win_rates(outcomes)
-    by_instance = [duel for each in win_rates if (duel := duels.first_by_instance(each))]
-    first = [duel for pair in pairs if (duel := duels.first_by_run(outcomes, *pair))] if on_repeats else by_instance
-    first_of = {duel.pair: duel for duel in first}
-    in_time = deadlines(dataset, asked)
-    values = None
-    nothing_solved = dataset.traces and not any(own.solved.any() for own in outcomes.values())
-    if dataset.maximize is not None and (nothing_solved or not dataset.target_known):
-        values = Scores(Scale(dataset), common_budget(dataset)).checkpoint()
-
-    sides = {
-        "reliable": [duel for pair in pairs if (duel := duels.reliable(outcomes, *pair))],
-        "cheap": [duel for pair in pairs if (duel := duels.cheap(outcomes, *pair, first_of.get(pair)))],
-        **in_time.duels,
-    }
-    if values:
-        sides["values"] = values.duels
-    if on_repeats:
-        sides["by instance"] = by_instance
-    first, *answers = decide(first, *sides.values(), gate=gate)
-    judged = dict(zip(sides, answers, strict=True))
-    in_time = replace(in_time, duels={name: judged[name] for name in in_time.duels})
-
-    evidence = {label: as_evidence(dataset, own) for label, own in outcomes.items()}
-    efforts = [Effort.of(label, own) for label, own in evidence.items()]
-    total_budget = asked.total_budget or _TOTAL_BUDGET
-    advice = [give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()]
-    use_cases = {"win rate": first, "give-up threshold": list(_give_up_duels(advice, outcomes))}
-    use_cases |= {f"{name} deadline": own for name, own in in_time.duels.items()}
-    curves, traces = (
-        Curves(dataset) if dataset.traces else None,
-        [dataset.traces[label] for label in sorted(dataset.traces)],
+def compare(dataset: Dataset, asked: Questions, budget: int) -> Comparison:
+    """It is still to be judged."""
+    tables, pairs = dataset.tables, list(combinations(dataset.labels, 2))
+    win_rates = stats.win_rates({label: outcomes_of(table) for label, table in tables.items()})
+    outcomes = {a: outcomes_of(replace(own, instance=functions_of(dataset, own.instance))) for a, own in tables.items()}
+    evidence, on_repeats = (
+        {label: as_evidence(dataset, own) for label, own in outcomes.items()},
+        rests_on_repeats(dataset),
     )
+    total_budget, in_time = asked.total_budget or _TOTAL_BUDGET, deadlines(dataset, asked, budget)
+    advice = {label: give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()}
+    ran = {label: own.counts[0] for label, own in outcomes.items()}
+    curves = Curves(dataset) if dataset.traces else None
     return Comparison(
-        efforts=efforts,
-        win_rates=_with_verdicts(win_rates, judged.get("by instance", first)),
-        on_repeats=on_repeats,
-        first=first,
-        reliable=judged["reliable"],
-        cheap=judged["cheap"],
-        give_up=advice,
+        efforts=[Effort.of(label, own) for label, own in evidence.items()],
+        win_rates=win_rates,
+        by_instance=[duel for each in win_rates if (duel := duels.first_by_instance(each))],
+        by_run=[duel for pair in pairs if on_repeats and (duel := duels.first_by_run(outcomes, *pair))],
+        reliable=[duel for pair in pairs if (duel := duels.in_time(outcomes, dict.fromkeys(pair, budget), *pair))],
+        cheap=[duel for pair in pairs if (duel := duels.cheap(outcomes, *pair))],
+        give_up=list(advice.values()),
+        yields=[_by_yield(advice[a], advice[b], len(ran[a])) for a, b in pairs if np.array_equal(ran[a], ran[b])],
         deadlines=in_time,
-        values=values and values.judged(judged["values"]),
-        surfaces=[curves.surface(runs) for runs in traces] if curves else [],
-        convergence=[curves.convergence(runs) for runs in traces] if curves else [],
-        disagreements=_disagreements(judged["cheap"], use_cases, efforts),
+        surfaces=[curves.surface(dataset.traces[label]) for label in dataset.labels] if curves else [],
+        convergence=[curves.convergence(dataset.traces[label]) for label in dataset.labels] if curves else [],
         skipped=([] if pairs else [Skipped("win rate", "it needs two algorithms")]) + in_time.skipped,
     )

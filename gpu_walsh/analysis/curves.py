@@ -10,11 +10,10 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.deadlines import reaching
-from gpu_walsh.analysis.description import rests_on_repeats, units_of
+from gpu_walsh.analysis.description import horizon_of, units_of
 from gpu_walsh.analysis.regret import Scale, gaps, starting_values
 from gpu_walsh.data import Dataset, Runs
 from gpu_walsh.data.abridging import MOST_TRACED
-from gpu_walsh.stats.units import instance_means
 
 _LEVELS = [0, 0.25, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 1]
 _TIMES = 20
@@ -59,24 +58,21 @@ class Curves:
 
     def convergence(self, runs: Runs) -> Convergence:
         dataset, times, points = self._dataset, self._times, []
-        horizon = runs.spent[dataset.tables[runs.label].cut_off].min(initial=times[-1])
-        on_repeats = rests_on_repeats(dataset)
-        for time in times[(times >= runs.first[0].max()) & (times <= horizon)].tolist():
+        for time in times[(times >= runs.first[0].max()) & (times <= horizon_of(dataset.tables[runs.label]))].tolist():
             left = gaps(dataset, runs.best_at(time), runs.instance, self._end, self._start)
-            units = left if on_repeats else instance_means(runs.instance, left, len(dataset.instances))
-            points.append(Point(time, stats.mean_estimate(units[~np.isnan(units)], bounds=(0, 1))))
+            points.append(Point(time, stats.mean_estimate(units_of(dataset, left, runs.instance), bounds=(0, 1))))
         return Convergence(runs.label, points)
 
 
-def regret_curves(dataset: Dataset, evaluations: int) -> tuple[np.ndarray, dict[str, list[float]]]:
-    """Times, and each algorithm's mean regret at them. Of very many runs, the first serve."""
+def mean_curves(dataset: Dataset, evaluations: int, of_values: bool) -> tuple[np.ndarray, dict[str, list[float]]]:
+    """Times, and each algorithm's mean regret or best value at them. Of very many runs, the first serve."""
     scale, curves = Scale(dataset), {}
     shown = {label: runs.take(np.arange(min(len(runs), MOST_TRACED))) for label, runs in dataset.traces.items()}
     first = min(max(evaluations // 1000, *(runs.first[0].max() for runs in shown.values())), evaluations)
     times = np.unique(np.rint(np.geomspace(first, evaluations, 13)))
     for label, runs in shown.items():
-        means = (units_of(dataset, scale.regret(runs.best_at(time), runs.instance), runs.instance)[1] for time in times)
-        curves[label] = [float(each.mean()) for each in means]
+        scores = (best if of_values else scale.regret(best, runs.instance) for best in map(runs.best_at, times))
+        curves[label] = [float(units_of(dataset, each, runs.instance).mean()) for each in scores]
     return times, curves
 
 

@@ -1,22 +1,20 @@
 """Who reaches a baseline by a deadline: the user's requirement, or the presets."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
 from gpu_walsh import stats
-from gpu_walsh.analysis.description import Skipped, as_evidence, outcomes_of
+from gpu_walsh.analysis.description import Skipped, as_evidence, functions_of, outcomes_of
 from gpu_walsh.analysis.duels import in_time
-from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.presets import Pilots, Preset
+from gpu_walsh.analysis.presets import Pilots
 from gpu_walsh.analysis.verdicts import Duel
 from gpu_walsh.data import Dataset, Runs, RunTable, Source
 from gpu_walsh.options import Questions
 
 USER = "user"
-_MOST_WITH_OWN_PRESETS = 16  # With more algorithms, every pair is tested on the leaders' presets.
 
 
 @dataclass(frozen=True)
@@ -24,15 +22,10 @@ class Chance:
     algorithm: str
     requirement: str
     deadline: float
-    """For a preset, the median over the instances."""
     baseline: float | None
+    varies: bool
+    """Whether a preset differs between instances, or between halves of the repeats. Then those two are medians."""
     probability: stats.Estimate | None
-
-
-@dataclass(frozen=True)
-class DeadlinePair:
-    requirement: str
-    duel: Inline[Duel]
 
 
 @dataclass(frozen=True)
@@ -41,12 +34,8 @@ class Deadlines:
     duels: dict[str, list[Duel]] = field(default_factory=dict)
     """For each requirement."""
     set_by: tuple[str, ...] = ()
-    """Whose pilots set the presets of `chances`."""
+    """Whose pilots set the presets."""
     skipped: list[Skipped] = field(default_factory=list)
-
-    @property
-    def pairs(self) -> list[DeadlinePair]:
-        return [DeadlinePair(name, duel) for name, duels in self.duels.items() for duel in duels]
 
 
 @dataclass(frozen=True)
@@ -67,84 +56,75 @@ def reaching(dataset: Dataset, runs: Runs, baseline: np.ndarray) -> Trials:
     return Trials(outcomes, outcomes.evaluations[outcomes.censored & at_target].min(initial=np.inf))
 
 
-@dataclass(frozen=True, eq=False)
-class _Exam:
-    """Some algorithms' runs against one requirement."""
+class _Exam(NamedTuple):
+    """One algorithm's runs against one requirement, with a deadline and a baseline for each run."""
 
-    outcomes: dict[str, stats.Outcomes]
-    deadlines: dict[str, np.ndarray]
+    trials: Trials
+    deadline: np.ndarray
+    baseline: np.ndarray
 
-    @staticmethod
-    def on_preset(pilots: Pilots, preset: Preset, labels: Iterable[str]) -> "_Exam":
-        exam, dataset = _Exam({}, {}), pilots.dataset
-        for label in labels:
-            runs = dataset.traces[label]
-            place = pilots.served_by[label], runs.instance
-            if (covered := ~np.isnan(preset.deadline[place])).any():
-                exam.outcomes[label] = reaching(dataset, runs.take(covered), preset.baseline[place][covered]).outcomes
-                exam.deadlines[label] = preset.deadline[place][covered]
-        return exam
 
-    def chances(self, dataset: Dataset, name: str, baseline: float | None = None) -> list[Chance]:
-        typical = float(np.median(np.concatenate(list(self.deadlines.values()))))
-        return [
-            Chance(label, name, typical, baseline, stats.attainment(as_evidence(dataset, own), self.deadlines[label]))
-            for label, own in self.outcomes.items()
-        ]
-
-    def duel(self, a: str, b: str) -> Duel | None:
-        return in_time(self.outcomes, self.deadlines, a, b) if {a, b} <= self.outcomes.keys() else None
+def _graded(dataset: Dataset, requirements: dict[str, dict[str, _Exam]]) -> Deadlines:
+    found = Deadlines()
+    for name, exams in requirements.items():
+        times, values = (np.concatenate([exam[part] for exam in exams.values()]) for part in (1, 2))
+        deadline, baseline = (float(np.quantile(each, 0.5, method="lower")) for each in (times, values))
+        requirement = (
+            name,
+            deadline,
+            None if np.isnan(baseline) else baseline,
+            bool(np.ptp(times) or np.ptp(values) > 0),
+        )
+        outcomes, due = {}, {label: exam.deadline for label, exam in exams.items()}
+        for label, (trials, own_deadline, _) in exams.items():
+            own = trials.outcomes
+            chance = stats.attainment(as_evidence(dataset, own), own_deadline)
+            found.chances.append(Chance(label, *requirement, chance if own_deadline.max() <= trials.horizon else None))
+            outcomes[label] = stats.Outcomes(
+                own.evaluations, own.solved, functions_of(dataset, own.instance), own.converged
+            )
+        found.duels[name] = [duel for pair in combinations(exams, 2) if (duel := in_time(outcomes, due, *pair))]
+    return found
 
 
 def _skipped(reason: str) -> Deadlines:
     return Deadlines(skipped=[Skipped("deadline and baseline", reason)])
 
 
-def _on_presets(dataset: Dataset) -> Deadlines:
+def _on_presets(dataset: Dataset, budget: int) -> Deadlines:
     pilots = Pilots(dataset)
-    shared = pilots.presets(pilots.leaders)
-    if shared is None:
+    if not (presets := pilots.presets(budget)):
         return _skipped(
             "the presets need pilot runs, or two repeats on an instance. Give deadline=N and baseline=VALUE"
         )
-    exams = {name: _Exam.on_preset(pilots, preset, dataset.labels) for name, preset in shared.items()}
-    chances = [chance for name, exam in exams.items() for chance in exam.chances(dataset, name)]
-    duels: dict[str, list[Duel]] = {name: [] for name in exams}
-    for pair in combinations(dataset.labels, 2):
-        own = exams
-        if pair != pilots.leaders and len(dataset.labels) <= _MOST_WITH_OWN_PRESETS:
-            own = {name: _Exam.on_preset(pilots, each, pair) for name, each in (pilots.presets(pair) or {}).items()}
-        for name, exam in own.items():
-            if duel := exam.duel(*pair):
-                duels[name].append(duel)
-    return Deadlines(chances, duels, pilots.leaders)
+    exams: dict[str, dict[str, _Exam]] = {name: {} for name in presets}
+    for (name, preset), label in product(presets.items(), dataset.labels):
+        runs = dataset.traces[label]
+        deadline, baseline = preset[:, pilots.served_by[label], functions_of(dataset, runs.instance)]
+        if (covered := ~np.isnan(deadline)).any():
+            trials = Trials(reaching(dataset, runs.take(covered), baseline[covered]).outcomes)
+            exams[name][label] = _Exam(trials, deadline[covered], baseline[covered])
+    return replace(_graded(dataset, {name: own for name, own in exams.items() if own}), set_by=pilots.leaders)
 
 
 def _on_requirement(dataset: Dataset, deadline: int, baseline: float | None) -> Deadlines:
-    if baseline is None:
-        trials = {label: Trials(outcomes_of(table)) for label, table in dataset.tables.items()}
-    elif dataset.traces:
-        trials = {label: reaching(dataset, dataset.traces[label], np.array(baseline)) for label in dataset.labels}
-    else:
+    if baseline is not None and not dataset.traces:
         return _skipped(
             "a table does not say when a baseline was reached. Leave baseline out to get the chance of solving"
         )
-    exam = _Exam(
-        {label: own.outcomes for label, own in trials.items()},
-        {label: np.full(len(own.outcomes), deadline) for label, own in trials.items()},
-    )
-    chances = [
-        chance if deadline <= trials[chance.algorithm].horizon else replace(chance, probability=None)
-        for chance in exam.chances(dataset, USER, baseline)
-    ]
-    return Deadlines(chances, {USER: [duel for pair in combinations(dataset.labels, 2) if (duel := exam.duel(*pair))]})
+    exams = {}
+    for label, table in dataset.tables.items():
+        goal = np.full(len(table.solved), baseline, float)
+        trials = Trials(outcomes_of(table)) if baseline is None else reaching(dataset, dataset.traces[label], goal)
+        exams[label] = _Exam(trials, np.full(len(goal), deadline), goal)
+    return _graded(dataset, {USER: exams})
 
 
-def deadlines(dataset: Dataset, asked: Questions) -> Deadlines:
+def deadlines(dataset: Dataset, asked: Questions, budget: int) -> Deadlines:
     if asked.deadline is not None:
         found = _on_requirement(dataset, asked.deadline, asked.baseline)
     elif dataset.traces:
-        found = _on_presets(dataset)
+        found = _on_presets(dataset, budget)
     else:
         return _skipped("a table has no values along the way. With deadline=N you get the chance of solving by then")
     pairs = len(dataset.labels) * (len(dataset.labels) - 1) // 2

@@ -1,14 +1,16 @@
 """What was run or read, and what the verdicts on it can speak of."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_walsh import ragged, stats
+from gpu_walsh import stats
+from gpu_walsh.analysis.fields import Internal
+from gpu_walsh.analysis.verdicts import LEVEL
 from gpu_walsh.data import Dataset, RunTable, Source
 from gpu_walsh.data.dataset import best_possible
-from gpu_walsh.data.runs import place_of
-from gpu_walsh.stats.units import FEW_INSTANCES, FEW_UNITS, instance_means, unseen_share
+from gpu_walsh.stats.units import FEW_INSTANCES, instance_means
 
 _MOST_BEATEN = 1000
 
@@ -24,6 +26,7 @@ class Inventory:
     """The runs whose best string breaks a hard constraint. None where there are no such constraints."""
     budgets: tuple[int, int] | None
     """The least and the most that runs spent before they were cut off."""
+    longest: Internal[float]
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,6 @@ class Description:
     distinct_functions: int
     these_instances: bool
     """Whether the verdicts rest on repeats, and so are about these few instances alone."""
-    unseen_failures: float | None
-    """Where the evidence is scant: how often an algorithm could fail, and the failure still be missing from it."""
     bits: tuple[int, int] | None
     optima: dict[str, int]
     target: float | None
@@ -64,20 +65,35 @@ class Skipped:
 
 
 def rests_on_repeats(dataset: Dataset) -> bool:
-    if len(dataset.instances) >= FEW_INSTANCES:
-        return False
-    return any(len(table.instance) > len(np.unique(table.instance)) for table in dataset.tables.values())
+    """Whether there are repeats, on too few functions for a test over those to pass the correction for all pairs."""
+    functions, pairs = dataset.instances.distinct, math.comb(len(dataset.labels), 2)
+    is_few = functions < FEW_INSTANCES or 2.0 ** (3 - functions) * pairs > LEVEL
+    return is_few and any(len(table.instance) > functions for table in dataset.tables.values())
 
 
-def units_of(dataset: Dataset, values: np.ndarray, instance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The independent units' keys and their values: runs on a few instances, and otherwise instances."""
-    if rests_on_repeats(dataset):
-        return place_of(instance, ragged.places(ragged.starts(np.bincount(instance)))), values
-    if (instance[1:] > instance[:-1]).all() and not np.isnan(values).any():
-        return instance, values
+def functions_of(dataset: Dataset, instance: np.ndarray) -> np.ndarray:
+    """What a test takes for these runs' instances. Runs on a few functions' copies are repeats."""
+    return dataset.instances.function[instance] if rests_on_repeats(dataset) else instance
+
+
+def units_of(dataset: Dataset, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
+    """The values of the independent units: runs on a few functions, and otherwise instances."""
+    if rests_on_repeats(dataset) or (instance[1:] > instance[:-1]).all():
+        return values
     means = instance_means(instance, values, len(dataset.instances))
-    present = np.flatnonzero(~np.isnan(means))
-    return present, means[present]
+    return means[~np.isnan(means)]
+
+
+def horizon_of(table: RunTable) -> float:
+    """How far an algorithm's runs were followed. One run in ten may have been cut off sooner."""
+    cut, allowed = np.sort(table.evaluations[table.cut_off]), max(1, len(table.solved) // 10)
+    return np.inf if not len(cut) else cut[allowed] if len(cut) > allowed else table.evaluations.max()
+
+
+def common_budget(dataset: Dataset, stated: int | None = None) -> int:
+    """How far all the algorithms were followed."""
+    longest = stated or max(table.evaluations.max() for table in dataset.tables.values())
+    return math.ceil(min(longest, *map(horizon_of, dataset.tables.values())))
 
 
 def outcomes_of(table: RunTable) -> stats.Outcomes:
@@ -107,20 +123,18 @@ def _inventory(dataset: Dataset, label: str) -> Inventory:
         converged=int(table.converged.sum()),
         infeasible=int(infeasible.sum()) if infeasible.any() or is_limited else None,
         budgets=(int(censored.min()), int(censored.max())) if len(censored) else None,
+        longest=float(table.evaluations.max()),
     )
 
 
 def describe(dataset: Dataset) -> Description:
-    own, on_repeats = dataset.instances, rests_on_repeats(dataset)
+    own = dataset.instances
     beaten = np.flatnonzero(dataset.beaten if dataset.maximize is not None else [])
-    algorithms = [_inventory(dataset, label) for label in dataset.labels]
-    units = min(each.runs if on_repeats else each.instances for each in algorithms)
     return Description(
         direction={True: "maximize", False: "minimize", None: None}[dataset.maximize],
         instances=len(own),
         distinct_functions=own.distinct,
-        these_instances=on_repeats,
-        unseen_failures=unseen_share(units) if units < FEW_UNITS else None,
+        these_instances=rests_on_repeats(dataset),
         bits=(int(own.bits.min()), int(own.bits.max())) if own.bits.any() else None,
         optima={Source(source).words: int(count) for source, count in enumerate(np.bincount(own.source)) if count},
         target=dataset.target,
@@ -132,5 +146,5 @@ def describe(dataset: Dataset) -> Description:
         beaten=[
             Beaten(str(own.name[i]), float(own.optimum[i]), float(dataset.best_found[i])) for i in beaten[:_MOST_BEATEN]
         ],
-        algorithms=algorithms,
+        algorithms=[_inventory(dataset, label) for label in dataset.labels],
     )

@@ -1,14 +1,16 @@
 """All the results on one problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from gpu_walsh.analysis.characterization import Characterized, characterize
 from gpu_walsh.analysis.comparison import Comparison, compare
-from gpu_walsh.analysis.description import Description, describe
+from gpu_walsh.analysis.description import Description, common_budget, describe
 from gpu_walsh.analysis.method import Method
-from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores
+from gpu_walsh.analysis.ranking import Ranks
+from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, scores_within
 from gpu_walsh.analysis.sequential import Settled, settle_pairs
-from gpu_walsh.analysis.verdicts import decide
+from gpu_walsh.analysis.verdicts import Measure, Verdict, decide, gate_for, in_order
 from gpu_walsh.data import Dataset
 from gpu_walsh.options import Questions
 
@@ -18,7 +20,9 @@ class Findings:
     dataset: Dataset
     questions: Questions
     description: Description
+    verdict: Verdict
     checkpoints: list[Checkpoint]
+    """In a comparison there is one, at the budget, if the values are known."""
     characterization: list[Characterized]
     comparison: Comparison | None
     settled: list[Settled]
@@ -28,17 +32,29 @@ class Findings:
 
 def examine(dataset: Dataset, questions: Questions, method: Method | None = None) -> Findings:
     """Answers these questions of a settled dataset."""
-    checkpoints, characterization, settled = [], [], settle_pairs(dataset, questions)
-    gate = {(pair.a, pair.b): min(1.0, pair.figures.p_value * len(settled)) for pair in settled}
-    if questions.checkpoints:
-        scale = Scale(dataset)
-        for evaluations in questions.checkpoints:
-            scores = Scores(scale, evaluations)
-            checkpoints.append(scores.checkpoint())
-            characterization.append(characterize(scores))
-        # The last one is the main question.
-        last, *earlier = decide(checkpoints[-1].duels, *(each.duels for each in checkpoints[:-1]), gate=gate)
-        checkpoints = [each.judged(duels) for each, duels in zip(checkpoints, [*earlier, last], strict=True)]
-    whole = [entry for entries in characterization for entry in entries] if all(characterization) else []
-    comparison = compare(dataset, questions, gate) if questions.efforts else None
-    return Findings(dataset, questions, describe(dataset), checkpoints, whole, comparison, settled, method)
+    checkpoints, characterized, scale = [], [], Scale(dataset)
+    stated = method.budget if method else None
+    budget = questions.checkpoints[-1] if questions.checkpoints else common_budget(dataset, stated)
+    for evaluations in questions.checkpoints:
+        checkpoints.append((scores := Scores(scale, evaluations)).checkpoint())
+        characterized.append(characterize(scores))
+    if not questions.checkpoints and (values := scores_within(dataset, budget)):
+        checkpoints.append((scores := values).checkpoint())
+    if settled := settle_pairs(dataset, questions):
+        measure, matches = Measure.WIN_RATE, [pair.match(len(settled)) for pair in settled]
+    elif questions.efforts:
+        ranks = Ranks(dataset, budget, scores if checkpoints else None, method.searched if method else ())
+        pairs = combinations(dataset.labels, 2)
+        measure, matches = ranks.measure, decide([match for pair in pairs if (match := ranks.match(*pair))])
+    else:
+        measure, matches = scores.measure, decide(checkpoints[-1].matches)
+    names = [row.algorithm for row in checkpoints[-1].ranked] if checkpoints else dataset.labels
+    verdict = Verdict.of(measure, budget, matches, in_order(matches, names))
+
+    comparison = compare(dataset, questions, budget) if questions.efforts else None
+    sides = [each.matches for each in checkpoints[: None if questions.efforts else -1]]
+    gate = gate_for(matches, [] if settled else [*sides, *(comparison.sides if comparison else ())])
+    checkpoints = [replace(each, matches=decide(each.matches, gate)) for each in checkpoints]
+    whole = [entry for entries in characterized for entry in entries] if all(characterized) else []
+    comparison = comparison and comparison.judged(gate)
+    return Findings(dataset, questions, describe(dataset), verdict, checkpoints, whole, comparison, settled, method)

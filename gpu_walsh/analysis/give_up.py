@@ -27,7 +27,8 @@ class GiveUp:
     curve: YieldCurve
 
     @property
-    def following_advice(self) -> stats.Estimate:
+    def solved(self) -> stats.Estimate:
+        """By one who follows the advice."""
         held_out = self.figures.held_out_solved
         return held_out if held_out and self.figures.advised_threshold else self.figures.never_giving_up
 

@@ -4,24 +4,15 @@ Were they set by all the algorithms, a hopeless one would make them so easy that
 """
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from gpu_walsh import stats
+from gpu_walsh.analysis.description import functions_of
 from gpu_walsh.data import Dataset, Runs
 from gpu_walsh.stats.outcomes import shuffled_places
 from gpu_walsh.stats.units import instance_means
-
-
-@dataclass(frozen=True, eq=False)
-class Preset:
-    """For each set of pilots and each instance; NaN where the pilots leave an instance out."""
-
-    deadline: np.ndarray
-    baseline: np.ndarray
 
 
 class Pilots:
@@ -55,55 +46,37 @@ class Pilots:
 
         return tuple(sorted(sorted(dataset.labels, key=merit)[:2]))
 
-    def presets(self, setters: Sequence[str]) -> dict[str, Preset] | None:
-        """None where some set of pilots is empty."""
-        budgets = _budgets(self.dataset, setters)
-        sets = [
-            [runs for runs in pilots if len(runs)] for pilots in zip(*(self._sets[s] for s in setters), strict=True)
-        ]
-        if not all(sets):
-            return None
-        found = [_requirements(self.dataset, pilots, budgets) for pilots in sets]
-        return {
-            name: Preset(
-                np.stack([each[name].deadline for each in found]), np.stack([each[name].baseline for each in found])
-            )
-            for name in stats.REQUIREMENTS
-        }
+    def presets(self, budget: int) -> dict[str, np.ndarray]:
+        """For each, [deadline or baseline, set of pilots, function]: NaN where the pilots leave a function out."""
+        sets = [list(filter(len, pilots)) for pilots in zip(*map(self._sets.__getitem__, self.leaders), strict=True)]
+        found = [_requirements(self.dataset, pilots, budget) for pilots in sets] if all(sets) else []
+        return {name: np.stack([each[name] for each in found], axis=1) for name in stats.REQUIREMENTS if found}
 
 
-def _budgets(dataset: Dataset, labels: Sequence[str]) -> np.ndarray:
-    """For each instance, how far all of these algorithms' runs were followed."""
-    budgets = np.full(len(dataset.instances), np.inf)
-    for table in (dataset.tables[label] for label in labels):
-        np.minimum.at(budgets, table.instance[table.cut_off], table.evaluations[table.cut_off])
-    return np.minimum(budgets, budgets[np.isfinite(budgets)].max()) if np.isfinite(budgets).any() else budgets
-
-
-def _requirements(dataset: Dataset, pilots: list[Runs], budgets: np.ndarray) -> dict[str, stats.Requirement]:
+def _requirements(dataset: Dataset, pilots: list[Runs], budget: int) -> dict[str, np.ndarray]:
     instance = np.concatenate([runs.instance for runs in pilots])
-    covered, place = np.unique(instance, return_inverse=True)
+    covered, place = np.unique(functions_of(dataset, instance), return_inverse=True)
     efforts = np.concatenate([runs.last_improvement for runs in pilots])
     longest = np.zeros(len(covered), np.int64)
     np.maximum.at(longest, place, efforts)
-    # A pilot that converged early must not shorten the deadlines in its own favour.
-    efforts = np.where(np.concatenate([runs.converged for runs in pilots]), longest[place], efforts)
-    typical = np.zeros(len(budgets))
-    typical[covered] = np.minimum(stats.typical_effort(efforts, place), budgets[covered])
-    values = np.concatenate([runs.best_at(np.maximum(typical[runs.instance], runs.first[0])) for runs in pilots])
+    # A pilot that got stuck early must not shorten the deadlines in its own favour.
+    ends = dataset.sign * np.concatenate([runs.best for runs in pilots])
+    solved = dataset.target_known & (ends <= dataset.sign * dataset.instances.target[instance])
+    is_outdone = ~solved & (np.bincount(place, solved) > 0)[place]
+    efforts = np.where(is_outdone | np.concatenate([runs.converged for runs in pilots]), longest[place], efforts)
+    typical = np.split(np.minimum(stats.typical_effort(efforts, place), budget)[place], np.cumsum([*map(len, pilots)]))
+    values = np.concatenate(
+        [runs.best_at(np.maximum(own, runs.first[0])) for runs, own in zip(pilots, typical, strict=False)]
+    )
     # Runs stop at the target, so no baseline may lie beyond it.
     values = dataset.sign * np.fmax(dataset.sign * values, dataset.sign * dataset.instances.target[instance])
     feasible = np.isfinite(values)
     stand_ins = instance_means(place[feasible], values[feasible], len(covered))
     values = np.nan_to_num(np.where(feasible, values, stand_ins[place]))
-    found = stats.preset_requirements(efforts, values, place, maximize=bool(dataset.maximize), budget=budgets[covered])
-
-    def for_all_instances(known: np.ndarray) -> np.ndarray:
-        spread = np.full(len(budgets), np.nan)
-        spread[covered] = known
-        return spread
-
-    return {
-        name: stats.Requirement(for_all_instances(each.deadline), for_all_instances(each.baseline))
-        for name, each in found.items()
-    }
+    found = {}
+    for name, each in stats.preset_requirements(
+        efforts, values, place, maximize=dataset.sign < 0, budget=budget
+    ).items():
+        found[name] = np.full((2, len(dataset.instances)), np.nan)
+        found[name][:, covered] = each.deadline, each.baseline
+    return found

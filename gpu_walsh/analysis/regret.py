@@ -1,6 +1,5 @@
 """Who has found the best values after so many evaluations."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -9,17 +8,16 @@ from itertools import combinations
 import numpy as np
 
 from gpu_walsh import stats
-from gpu_walsh.analysis.description import rests_on_repeats, units_of
-from gpu_walsh.analysis.fields import Inline
-from gpu_walsh.analysis.verdicts import Duel, Standing
+from gpu_walsh.analysis.description import functions_of, rests_on_repeats, units_of
+from gpu_walsh.analysis.verdicts import Match, Measure
 from gpu_walsh.data import Dataset, Source
 from gpu_walsh.options.generations import generations_of
 from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
 
-CONTROL = "random"
 _PIECE = 2**15  # Runs at a time, so that the working arrays stay in the cache.
 _RANGE = (0.0, 1.0)
+_LIKE_SCALES = 2.0  # Values within this factor of one another can be averaged as they are.
 
 
 class Basis(StrEnum):
@@ -39,7 +37,7 @@ class Scale:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, own = dataset, dataset.instances
-        unknown = own.source == Source.BEST_FOUND
+        unknown = own.source <= Source.BEST_FOUND
         bounded = unknown & np.isfinite(own.bound)
         if (own.source == Source.EXACT).all():
             self.zero = own.optimum
@@ -52,8 +50,16 @@ class Scale:
 
     @cached_property
     def one(self) -> np.ndarray:
-        mean = self.dataset.instances.mean
-        return mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, starting_values(self.dataset))
+        """Where no run has beaten a random string's mean, the runs' first values stand for it."""
+        dataset, mean = self.dataset, self.dataset.instances.mean
+        usable = dataset.sign * mean > dataset.sign * self.zero
+        return mean if usable.all() else np.where(usable, mean, starting_values(dataset))
+
+    @cached_property
+    def is_common(self) -> bool:
+        """Whether the instances' own units are comparable."""
+        widths = np.abs(self.one - self.zero)
+        return self.dataset.instances.alike and not widths.max() > _LIKE_SCALES * widths.min()
 
     def regret(self, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
         return gaps(self.dataset, values, instance, self.zero, self.one)
@@ -105,34 +111,33 @@ class Regret:
     best_value: Estimate | None
     """The mean, in the problem's own units. None where some run is infeasible, or the instances differ in length."""
     gap_to_bound: float | None
+    median: float
+    """By the verdict's measure."""
 
 
 @dataclass(frozen=True)
-class RegretPair:
-    generations: int | None
-    evaluations: int
-    difference: Estimate
-    """a − b."""
-    duel: Inline[Duel]
+class Checkpoint:
+    measure: Measure
+    ranked: list[Regret]
+    """The best mean first."""
+    matches: list[Match]
 
-    def seen_from(self, name: str) -> "RegretPair":
-        if name == self.duel.a:
-            return self
-        return replace(self, difference=self.difference.negated(), duel=self.duel.seen_from(name))
+    @property
+    def rows(self) -> list[Regret]:
+        return sorted(self.ranked, key=lambda row: row.algorithm)
 
 
 class Scores:
-    """Each algorithm's best values after so many evaluations."""
+    """Each algorithm's best values after so many evaluations. With no optimum, like values are compared as they are."""
 
     def __init__(self, scale: Scale, evaluations: int) -> None:
         self.scale, self.dataset, self.evaluations = scale, scale.dataset, evaluations
-        self._on_repeats = rests_on_repeats(self.dataset)
         self.instance = {label: table.instance for label, table in self.dataset.tables.items()}
         self.values = {label: self._best_of(label) for label in self.instance}
         self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
-        self._by_unit = {
-            label: units_of(self.dataset, self.regrets[label], own) for label, own in self.instance.items()
-        }
+        self.measure, self._costs = Measure.REGRET if scale.basis is Basis.OPTIMUM else Measure.GAP, self.regrets
+        if self.measure is Measure.GAP and scale.is_common and all(np.isfinite(v).all() for v in self.values.values()):
+            self.measure, self._costs = Measure.VALUE, {a: self.dataset.sign * own for a, own in self.values.items()}
 
     def _best_of(self, label: str) -> np.ndarray:
         runs = self.dataset.traces.get(label)
@@ -140,87 +145,47 @@ class Scores:
             return self.dataset.tables[label].best
         return runs.best_at(self.evaluations)
 
+    def _units(self, label: str, values: np.ndarray, runs: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return units_of(self.dataset, values[runs], self.instance[label][runs])
+
     def mean_regret(self, label: str, runs: np.ndarray | slice = slice(None)) -> Estimate:
-        return stats.mean_estimate(
-            units_of(self.dataset, self.regrets[label][runs], self.instance[label][runs])[1], bounds=_RANGE
-        )
+        return stats.mean_estimate(self._units(label, self.regrets[label], runs), bounds=_RANGE)
 
     def row(self, label: str) -> Regret:
-        values, instance, basis = self.values[label], self.instance[label], self.scale.basis
+        values, basis = self.values[label], self.scale.basis
         best = gap = None
         if np.isfinite(values).all() and self.dataset.instances.alike:
-            best = stats.mean_estimate(units_of(self.dataset, values, instance)[1], bounds=None)
+            best = stats.mean_estimate(self._units(label, values), bounds=None)
             if basis is Basis.BOUND:
-                gap = float(units_of(self.dataset, np.abs(values - self.scale.zero[instance]), instance)[1].mean())
-        alone = basis is Basis.BEST_FOUND and len(self.values) == 1
-        regret = None if alone else self.mean_regret(label)
-        return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap)
+                gap = float(self._units(label, np.abs(values - self.scale.zero[self.instance[label]])).mean())
+        regret = None if basis is Basis.BEST_FOUND and len(self.values) == 1 else self.mean_regret(label)
+        median = float(np.median(values if self.measure is Measure.VALUE else self.regrets[label]))
+        return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap, median)
 
-    def pair(self, a: str, b: str) -> RegretPair | None:
-        (keys_a, first), (keys_b, second) = self._by_unit[a], self._by_unit[b]
-        if not np.array_equal(keys_a, keys_b):
-            keys_a, rows_a, rows_b = np.intersect1d(keys_a, keys_b, assume_unique=True, return_indices=True)
-            first, second = first[rows_a], second[rows_b]
-        if not len(first):
-            return None
-        (found,) = stats.compare_paired({"a": first, "b": second}, bounds=_RANGE)
-        duel = Duel(
-            a=a,
-            b=b,
-            instances=len(np.unique(keys_a >> 32)) if self._on_repeats else len(first),
-            figure_a=float(first.mean()),
-            figure_b=float(second.mean()),
-            lead=-found.difference.value,
-            p_value=found.p_value,
-            usual_p_value=found.usual_p_value,
+    def match(self, a: str, b: str) -> Match | None:
+        """Its figures and its difference are in the measure's units, on the instances that both ran."""
+        on, repeats = (
+            {name: functions_of(self.dataset, self.instance[name]) for name in (a, b)},
+            rests_on_repeats(self.dataset),
         )
-        return RegretPair(generations_of(self.evaluations), self.evaluations, found.difference, duel)
+        if not (test := stats.permutation_test(self._costs[a], self._costs[b], on[a], on[b], on_repeats=repeats)):
+            return None
+        sign, means = self.dataset.sign if self.measure is Measure.VALUE else 1, []
+        for own, other in ((a, b), (b, a)):
+            shared = slice(None) if np.array_equal(on[own], on[other]) else np.isin(on[own], on[other])
+            means.append(sign * float(self._units(own, self._costs[own], shared).mean()))
+        difference = test.difference if sign > 0 else test.difference.negated()
+        return replace(Match.of(a, b, test), figure_a=means[0], figure_b=means[1], difference=difference)
 
-    def pairs(self, chosen: Iterable[tuple[str, str]]) -> list[RegretPair]:
-        return [pair for a, b in chosen if (pair := self.pair(a, b))]
-
-    def checkpoint(self) -> "Checkpoint":
-        labels = self.dataset.labels
-        return Checkpoint([self.row(label) for label in labels], self.pairs(combinations(labels, 2)))
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    rows: list[Regret]
-    pairs: list[RegretPair]
-
-    @property
-    def duels(self) -> list[Duel]:
-        return [pair.duel for pair in self.pairs]
-
-    def judged(self, duels: list[Duel]) -> "Checkpoint":
-        return replace(self, pairs=[replace(pair, duel=duel) for pair, duel in zip(self.pairs, duels, strict=True)])
-
-    @cached_property
-    def ranked(self) -> list[Regret]:
-        """The lowest regret first. Where instances differ, means cannot be compared, so the duels set the order."""
-        behind = dict.fromkeys((row.algorithm for row in self.rows), 0)
-        for duel in self.duels:
-            if duel.lead:
-                behind[duel.b if duel.lead > 0 else duel.a] += 1
-        return sorted(self.rows, key=lambda row: behind[row.algorithm])
-
-    @property
-    def standing(self) -> Standing | None:
-        return Standing.of(self.duels, [row.algorithm for row in self.ranked])
-
-    @property
-    def against_control(self) -> Standing | None:
-        """With random search in the leader's place."""
-        names = [row.algorithm for row in self.ranked if row.algorithm != CONTROL]
-        return Standing.of([duel for duel in self.duels if CONTROL in duel.pair], [CONTROL, *names])
-
-    def between(self, a: str, b: str) -> RegretPair | None:
-        return next((pair.seen_from(a) for pair in self.pairs if {a, b} == set(pair.duel.pair)), None)
+    def checkpoint(self) -> Checkpoint:
+        order = sorted(self.instance, key=lambda label: self._units(label, self._costs[label]).mean())
+        matches = [match for pair in combinations(self.instance, 2) if (match := self.match(*pair))]
+        return Checkpoint(self.measure, [self.row(label) for label in order], matches)
 
 
-def common_budget(dataset: Dataset) -> int:
-    """The evaluations up to which every run's best value is known."""
-    tables = dataset.tables.values()
-    longest = max(int(table.evaluations.max()) for table in tables)
-    return min(int(table.evaluations[table.cut_off].min(initial=longest)) for table in tables)
+def scores_within(dataset: Dataset, budget: int) -> Scores | None:
+    """None for a table that lacks values, their direction, or a common budget."""
+    for table in dataset.rows.values():
+        if dataset.maximize is None or np.isnan(table.best).any() or (table.evaluations > 1.05 * budget).any():
+            return None
+    return Scores(Scale(dataset), budget)

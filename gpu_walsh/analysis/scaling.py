@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gpu_walsh import stats
+from gpu_walsh.analysis.fields import Internal
 from gpu_walsh.analysis.findings import Findings
-
-_SEARCH_ERROR = 0.15  # Another search would find a population, and so an ERT, that differs by about this share.
+from gpu_walsh.analysis.ranking import SEARCH_ERROR
 
 
 @dataclass(frozen=True)
@@ -21,21 +21,11 @@ class AtSize:
 @dataclass(frozen=True)
 class Scaling:
     algorithm: str
-    exponent: stats.Estimate | None
-    """None where some size has too few successes to bound its ERT. Leaving that size out would flatter."""
-    factor: float | None
-    power_law_fits: bool | None
+    fit: Internal[stats.PowerLaw | None]
+    """None where some size has too few successes to bound its ERT, since leaving that size out would flatter."""
+    follows_budget: bool
+    """Then its ERT shows the budget more than the size, and it has no fit."""
     sizes: list[AtSize]
-
-
-def _fit(label: str, points: list[AtSize], is_searched: bool) -> Scaling:
-    costs, law = [point.ert for point in points if point.ert], None
-    if len(costs) == len(points) > 1:
-        beyond = {"least_error": _SEARCH_ERROR} if is_searched else {}
-        law = stats.power_law([point.bits for point in points], costs, **beyond)
-    return (
-        Scaling(label, law.exponent, law.factor, law.fits, points) if law else Scaling(label, None, None, None, points)
-    )
 
 
 def fit_scaling(problems: Sequence[Findings]) -> list[Scaling]:
@@ -48,5 +38,11 @@ def fit_scaling(problems: Sequence[Findings]) -> list[Scaling]:
                 AtSize(bits, effort.figures.runs, effort.figures.solved, effort.figures.ert)
             )
     searched = {label for each in problems if each.method for label in each.method.searched}
-    found = [_fit(label, points[label], label in searched) for label in sorted(points)]
-    return sorted(found, key=lambda each: (each.exponent is None, each.exponent and each.exponent.value))
+    following, found = {label for each in problems for label in each.dataset.follow_budget}, []
+    for label, own in sorted(points.items()):
+        costs, fit = [point.ert for point in own if point.ert], None
+        if len(costs) == len(own) and label not in following:
+            beyond = {"least_error": SEARCH_ERROR} if label in searched else {}
+            fit = stats.power_law([point.bits for point in own], costs, **beyond)
+        found.append(Scaling(label, fit, label in following, own))
+    return sorted(found, key=lambda each: each.fit.exponent.value if each.fit else float("inf"))

@@ -1,21 +1,19 @@
-"""One verdict from several problems. Values never meet: each run is scored by the targets that it reaches, and when."""
+"""One verdict from several problems: each pair's wins, ties and losses by the problems' own tests."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from gpu_walsh import stats
-from gpu_walsh.analysis.description import units_of
-from gpu_walsh.analysis.fields import Internal
-from gpu_walsh.analysis.regret import Scale
-from gpu_walsh.analysis.verdicts import Duel, Standing, decide
-from gpu_walsh.data import Dataset
-from gpu_walsh.stats.units import FEW_INSTANCES, sign_test
+from gpu_walsh.analysis.aocc import progress
+from gpu_walsh.analysis.findings import Findings
+from gpu_walsh.analysis.verdicts import Match, Measure, Verdict, decide, in_order
+from gpu_walsh.stats.permutation import Deviate
+from gpu_walsh.stats.units import FEW_INSTANCES
 
-TARGETS = np.geomspace(1, 1e-4, 41)
-"""Gaps to the best known value, where a random string's is 1."""
 _TIMES = 40
 
 
@@ -23,8 +21,8 @@ _TIMES = 40
 class Ranked:
     algorithm: str
     mean_rank: float
+    mean_rank_by_size: dict[str, float]
     aocc: stats.Estimate
-    """Its interval is over the runs, on these problems."""
     ecdf: list[float]
 
 
@@ -33,105 +31,90 @@ class Cell:
     problem: str
     algorithm: str
     aocc: float
+    regret: float | None
     rank: float
 
 
 @dataclass(frozen=True)
 class Suite:
-    problems: list[str]
+    verdict: Verdict
+    by_aocc: bool
+    """Whether ranks are by AOCC, as in a comparison, or else by the final regret."""
+    functions: int
+    """The problems, with the sizes of one function counted once."""
     ranking: list[Ranked]
     cells: list[Cell]
     evaluations: list[int]
     """Where the ECDFs are read."""
-    over_problems: bool
-    """Whether problems are the tests' units. With few of them runs are, and the verdict is about those few alone."""
-    duels: Internal[list[Duel]]
-
-    @property
-    def standing(self) -> Standing | None:
-        return Standing.of(self.duels, [each.algorithm for each in self.ranking])
+    friedman: float | None
+    wilcoxon: dict[tuple[str, str], float]
+    """With Holm's correction. Both tests are over the functions, where there are enough."""
 
 
-def _hits(dataset: Dataset) -> Callable[[str], np.ndarray]:
-    """For an algorithm, [runs, targets]: when each was reached. A table knows only of its own target."""
-    tables = dataset.tables
-    if not dataset.traces:
-        return lambda label: np.where(tables[label].solved, tables[label].evaluations, np.inf)[:, None]
-    best, start = dataset.best_known, Scale(dataset).one
-    start = np.where(dataset.sign * start > dataset.sign * best, start, best)
-
-    def of(label: str) -> np.ndarray:
-        targets = ((best + gap * (start - best))[tables[label].instance] for gap in TARGETS)
-        return np.stack([dataset.traces[label].first_hit(each) for each in targets], axis=1)
-
-    return of
-
-
-def _budgets(datasets: Sequence[Dataset], labels: list[str], stated: Sequence[int | None]) -> list[float]:
-    """The shortest run that was cut off or, where none was, the longest of the suite."""
-    tables = [[dataset.tables[label] for label in labels] for dataset in datasets]
-    longest = max(2, *(int(table.evaluations.max()) for own in tables for table in own))
-    cut = [min(table.evaluations[table.cut_off].min(initial=longest) for table in own) for own in tables]
-    return [float(max(known or found, 2)) for known, found in zip(stated, cut, strict=True)]
-
-
-def _duel(a: str, b: str, units: list[dict[str, tuple[np.ndarray, np.ndarray]]], ranks: dict[str, float]) -> Duel:
-    if len(units) >= FEW_INSTANCES:
-        lead, p_value = stats.signed_rank_test([round(own[a][1].mean() - own[b][1].mean(), 12) for own in units])
-    else:  # Each problem has the same say.
-        differences = []
-        for own in units:
-            _, first, second = np.intersect1d(own[a][0], own[b][0], assume_unique=True, return_indices=True)
-            differences.append(np.round(own[a][1][first] - own[b][1][second], 12))
-        signs = np.sign(np.concatenate([each[: min(map(len, differences))] for each in differences]))
-        lead, p_value = signs.sum(), sign_test(int((signs > 0).sum()), int((signs < 0).sum()))
-    duel = Duel(
-        a=a, b=b, instances=len(units), figure_a=ranks[a], figure_b=ranks[b], lead=ranks[b] - ranks[a], p_value=1.0
+def _match(a: str, b: str, own: list[Match], ranks: dict[str, float]) -> Match:
+    """The problems' tests are pooled. A winner must also win more of them than it loses, and not rank worse."""
+    winners, deviate = Counter(each.better for each in own), Deviate.pooled(each.deviate for each in own)
+    lead = winners[a] - winners[b] or 1e-3 * np.sign(ranks[b] - ranks[a])
+    agrees = (winners[a] - winners[b]) * deviate.z < 0 <= lead * (ranks[b] - ranks[a])
+    found = Match(
+        a=a, b=b, instances=len(own), lead=lead, p_value=1.0, wins=winners[a], ties=winners[None], losses=winners[b]
     )
-    return replace(duel, p_value=p_value) if lead * duel.lead > 0 else duel
+    return replace(found, figure_a=ranks[a], figure_b=ranks[b], p_value=deviate.p_value if agrees else 1.0)
 
 
-def _overall(scores: list[np.ndarray]) -> stats.Estimate:
-    """The mean over problems. Its interval joins theirs, which are independent."""
-    each = [stats.mean_estimate(own, bounds=(0, 1)) for own in scores]
-    mean = float(np.mean([own.value for own in each]))
-    if any(own.low is None or own.high is None for own in each):
-        return stats.Estimate(mean)
-    below, above = np.linalg.norm([(e.value - (e.low or 0), (e.high or 0) - e.value) for e in each], axis=0) / len(each)
-    return stats.Estimate(mean, mean - float(below), mean + float(above))
+def _sizes(problems: Sequence[Findings], functions: list[list[int]]) -> dict[str, list[int]]:
+    """The problems of each size, where functions come in several. Sizes may be rounded, as a trap's is."""
+    names = [each.dataset.size or str(each.dataset.instances.bits.max()) for each in problems]
+    if len(functions) in (1, len(problems)):
+        return {}
+    groups = defaultdict(list)
+    for place, name in enumerate(names):
+        nearby = (other for other in names if name.isdigit() and other.isdigit() and 0 <= int(other) - int(name) < 5)
+        groups[max(nearby, key=names.count, default=name) if names.count(name) == 1 else name].append(place)
+    return {name: own for name, own in groups.items() if len(own) > 1}
 
 
-def rank_suite(datasets: Sequence[Dataset], budgets: Sequence[int | None]) -> Suite | None:
-    """Of the algorithms that ran on every problem. `budgets` are None where they are not known."""
-    labels = sorted(set.intersection(*(set(dataset.labels) for dataset in datasets)))
-    if not labels:
+def rank_suite(problems: Sequence[Findings]) -> Suite | None:
+    """Of the algorithms that ran on every problem."""
+    if not (labels := sorted(set.intersection(*(set(each.dataset.labels) for each in problems)))):
         return None
-    limits = _budgets(datasets, labels, budgets)
-    times = np.unique(np.rint(np.geomspace(1, max(limits), _TIMES)))
-    units: list[dict[str, tuple[np.ndarray, np.ndarray]]] = []
-    ecdf = {label: np.zeros(len(times)) for label in labels}
-    for dataset, limit in zip(datasets, limits, strict=True):
-        units.append({})
-        hits_of = _hits(dataset)
-        for label in labels:
-            hits = hits_of(label)
-            areas = np.log(limit / np.minimum(hits, limit)).mean(axis=1) / np.log(limit)
-            units[-1][label] = units_of(dataset, areas, dataset.tables[label].instance)
-            ecdf[label] += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, limit), "right") / hits.size
-    aocc = np.array([[own[label][1].mean() for label in labels] for own in units])
-    ranks = np.array([stats.midranks(-row.round(12)) for row in aocc])
-    mean_ranks = dict(zip(labels, ranks.mean(axis=0).tolist(), strict=True))
+    budgets, by_aocc = {each.verdict.evaluations or 1 for each in problems}, problems[0].questions.efforts
+    times = np.unique(np.rint(np.geomspace(1, max(budgets), _TIMES)))
+    made = {label: progress(problems, label, times) for label in labels}
+    areas = np.array([made[label].areas for label in labels]).T
+    rows = [{row.algorithm: row.regret for own in each.checkpoints[-1:] for row in own.rows} for each in problems]
+    regrets = [[found.value if (found := own.get(label)) else None for label in labels] for own in rows]
+    costs = (-areas if by_aocc else np.nan_to_num(np.array(regrets, float))).round(12)
+    ranks, kin = np.array([stats.midranks(row) for row in costs]), defaultdict(list)
+    for place, each in enumerate(problems):
+        kin[each.dataset.function or place].append(place)
+    functions = list(kin.values())
+
+    def by_label(figures: np.ndarray) -> dict[str, float]:
+        return dict(zip(labels, figures.mean(axis=0).tolist(), strict=True))
+
+    mean_ranks = by_label(np.array([ranks[own].mean(axis=0) for own in functions]))
+    by_size = {size: by_label(ranks[own]) for size, own in _sizes(problems, functions).items()}
     ranking = [
         Ranked(
-            label, mean_ranks[label], _overall([own[label][1] for own in units]), (ecdf[label] / len(units)).tolist()
+            name, mean_ranks[name], {size: own[name] for size, own in by_size.items()}, made[name].aocc, made[name].ecdf
         )
-        for label in sorted(labels, key=mean_ranks.__getitem__)
+        for name in sorted(labels, key=mean_ranks.__getitem__)
     ]
     cells = [
-        Cell(dataset.title, label, float(aocc[row, column]), float(ranks[row, column]))
-        for row, dataset in enumerate(datasets)
+        Cell(each.dataset.title, label, float(areas[row, column]), regrets[row][column], float(ranks[row, column]))
+        for row, each in enumerate(problems)
         for column, label in enumerate(labels)
     ]
-    (duels,) = decide([_duel(a, b, units, mean_ranks) for a, b in combinations(labels, 2)])
-    titles = [dataset.title for dataset in datasets]
-    return Suite(titles, ranking, cells, times.astype(int).tolist(), len(datasets) >= FEW_INSTANCES, duels)
+    pairs, tests = list(combinations(labels, 2)), [{m.pair: m for m in each.verdict.pairs} for each in problems]
+    matches = decide([_match(a, b, [own[a, b] for own in tests if (a, b) in own], mean_ranks) for a, b in pairs])
+    leader = in_order(matches, names := [each.algorithm for each in ranking])[0]
+    order = sorted(names, key=lambda name: name != leader)
+    verdict = Verdict.of(Measure.PROBLEMS, min(budgets) if len(budgets) == 1 else None, matches, order)
+    friedman, wilcoxon = None, {}
+    if len(functions) >= FEW_INSTANCES and pairs:
+        means = np.array([costs[own].mean(axis=0) for own in functions])
+        friedman = stats.friedman_test(means)
+        p_values = [stats.signed_rank_test((a - b).round(12))[1] for a, b in combinations(means.T, 2)]
+        wilcoxon = dict(zip(pairs, stats.holm(p_values), strict=True))
+    return Suite(verdict, by_aocc, len(functions), ranking, cells, times.astype(int).tolist(), friedman, wilcoxon)

@@ -1,32 +1,23 @@
-"""One answer from a sweep's jobs: each setting's headline figure, and which cannot be told from the best."""
+"""One verdict on each group of a sweep's jobs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cache, reduce
 from itertools import combinations
 
 import numpy as np
 
 from gpu_walsh import stats
-from gpu_walsh.analysis import duels
-from gpu_walsh.analysis.description import Description, as_evidence, describe, outcomes_of, rests_on_repeats
+from gpu_walsh.analysis.description import Description, as_evidence, describe, outcomes_of
 from gpu_walsh.analysis.fields import Inline, Internal
 from gpu_walsh.analysis.method import Method
-from gpu_walsh.analysis.regret import Basis, Scale, Scores
-from gpu_walsh.analysis.verdicts import Duel, Standing, decide
+from gpu_walsh.analysis.ranking import Ranks
+from gpu_walsh.analysis.regret import Regret, Scale, Scores
+from gpu_walsh.analysis.verdicts import Measure, Verdict, decide, in_order
 from gpu_walsh.data.arena import Arena, Entrant
 from gpu_walsh.stats import Estimate
 
-_MOST_FULLY_PAIRED = 24  # With more settings, only the best meets the others.
-Question = Callable[[str, str], Duel | None]
-
-
-class Verdict(StrEnum):
-    BEST = "best"
-    TIED = "cannot be told from the best"
-    USUALLY_WORSE = "usually worse"
-    WORSE = "worse"
+_MOST_FULLY_PAIRED = 24  # With more settings, only the leader meets the others.
 
 
 @dataclass(frozen=True)
@@ -42,9 +33,18 @@ class ByEffort:
 
 @dataclass(frozen=True)
 class Place:
-    verdict: Verdict
+    verdict: str
     adjusted_p_value: float | None
     win_rate_against_best: float | None
+
+    @staticmethod
+    def all_in(verdict: Verdict) -> dict[str, "Place"]:
+        matches, tied = verdict.against(verdict.leader), "cannot be told from the best"
+        is_level = len(verdict.order) > 1 and not any(match.lead for match in matches.values())
+        places = dict.fromkeys(verdict.order, Place(tied, 1.0, None))
+        for name, match in matches.items():
+            places[name] = Place("worse" if name in verdict.behind else tied, match.adjusted_p_value, 1 - match.share)
+        return places | {verdict.leader: Place(tied if is_level else "best", None, None)}
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Setting:
     entrant: Inline[Entrant]
     headline: Inline[ByRegret | ByEffort]
     place: Inline[Place]
-    verdict_within_algorithm: Verdict | None
+    verdict_within_algorithm: str | None
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,15 @@ class JobResult:
 
 @dataclass(frozen=True)
 class Ranking:
-    """One arena's settings, the best first."""
+    """One arena's settings, the leader first."""
 
     group: str
     description: Description
-    basis: Basis | None
-    """Of the regret by which they are ranked; None where they are ranked by who reaches the target first."""
+    verdict: Verdict
+    values: dict[str, Regret]
+    value_measure: Measure
+    efforts: dict[str, stats.Effort]
     settings: list[Setting]
-    reliable: Standing | None
     jobs: list[JobResult]
 
 
@@ -93,87 +94,54 @@ class Sweep:
     methods: list[Method]
 
 
-class _Judge:
-    def __init__(self, arena: Arena) -> None:
-        self.dataset, self.on_repeats = arena.dataset, rests_on_repeats(arena.dataset)
-        self.scores = Scores(Scale(self.dataset), arena.budget) if arena.by_regret else None
-        self.outcomes = {} if self.scores else {name: outcomes_of(own) for name, own in self.dataset.tables.items()}
-        self.main: Question = cache(self._main)
-        self.headlines = {name: self.headline(name) for name in self.dataset.labels}
-
-    def headline(self, name: str, runs: np.ndarray | slice = slice(None)) -> ByRegret | ByEffort:
-        if self.scores:
-            return ByRegret(self.scores.mean_regret(name, runs))
-        table = self.dataset.tables[name].take(runs)
-        figures = stats.effort(as_evidence(self.dataset, outcomes_of(table)))
-        return ByEffort(figures.success_rate, figures.ert)
-
-    def _main(self, a: str, b: str) -> Duel | None:
-        """By regret, or by who is first, which unlike ERT gives nothing for quitting early."""
-        if self.scores:
-            pair = self.scores.pair(a, b)
-            return pair.duel if pair else None
-        if self.on_repeats:
-            return duels.first_by_run(self.outcomes, a, b)
-        return duels.first_by_instance(stats.win_rates({a: self.outcomes[a], b: self.outcomes[b]})[0])
-
-    def _cost(self, name: str) -> float:
-        headline = self.headlines[name]
-        if isinstance(headline, ByRegret):
-            return headline.regret.value
-        return headline.ert.value if headline.ert else np.inf
-
-    def _ahead(self, holder: str, rival: str) -> str:
-        duel = self.main(*sorted((holder, rival)))
-        return rival if duel and duel.seen_from(rival).lead > 0 else holder
-
-    def places(self, names: Sequence[str]) -> tuple[dict[str, Place], Standing | None]:
-        """The best first. It was picked from the data, so the correction is for all the pairs."""
-        order = sorted(names, key=lambda name: (self._cost(name), name))
-        best = reduce(self._ahead, order)
-        every = len(names) * (len(names) - 1) // 2
-        if len(names) <= _MOST_FULLY_PAIRED:
-            pairs = list(combinations(sorted(names), 2))
-        else:
-            pairs = [(min(best, name), max(best, name)) for name in order if name != best]
-        main, reliable = decide(
-            [duel for pair in pairs if (duel := self.main(*pair))],
-            [duel for pair in pairs if self.outcomes and (duel := duels.reliable(self.outcomes, *pair))],
-            untested=every - len(pairs),
-        )
-        against = {duel.seen_from(best).b: duel.seen_from(best) for duel in main if best in duel.pair}
-        level = len(names) > 1 and not any(duel.lead for duel in against.values())
-        places = {best: Place(Verdict.TIED if level else Verdict.BEST, None, None)}
-        places |= {name: self._place(against.get(name)) for name in order if name != best}
-        return places, Standing.of(reliable)
-
-    def _place(self, duel: Duel | None) -> Place:
-        if duel is None:
-            return Place(Verdict.TIED, 1.0, None)
-        verdict = Verdict.TIED
-        if duel.ahead == duel.a:
-            verdict = Verdict.WORSE if duel.better else Verdict.USUALLY_WORSE
-        decided = (duel.figure_a or 0) + (duel.figure_b or 0)
-        rate = (duel.figure_b or 0) / decided if decided and not self.scores else None
-        return Place(verdict, duel.adjusted_p_value if duel.lead > 0 else 1.0, rate)
-
-
 def rank(arena: Arena) -> Ranking:
     """Among all the arena's settings, and within each algorithm that has several."""
-    judge = _Judge(arena)
-    places, reliable = judge.places(arena.dataset.labels)
-    within: dict[str, Verdict] = {}
+    dataset, scores = arena.dataset, Scores(Scale(arena.dataset), arena.budget)
+    contest = scores if arena.by_regret else Ranks(dataset, arena.budget, scores, arena.searched)
+    match, values = cache(contest.match), {name: scores.row(name) for name in dataset.labels}
+
+    @cache
+    def effort(name: str, job: int | None = None) -> stats.Effort:
+        table = dataset.tables[name].take(slice(None) if job is None else arena.entries[job].runs)
+        return stats.effort(as_evidence(dataset, outcomes_of(table)))
+
+    def headline(name: str, job: int | None = None) -> ByRegret | ByEffort:
+        if arena.by_regret:
+            return ByRegret(scores.mean_regret(name, slice(None) if job is None else arena.entries[job].runs))
+        return ByEffort(effort(name, job).success_rate, effort(name, job).ert)
+
+    def ahead(holder: str, rival: str) -> str:
+        found = match(*sorted((holder, rival)))
+        return rival if found and found.seen_from(rival).lead > 0 else holder
+
+    def judge(names: Sequence[str]) -> Verdict:
+        """The leader is picked from the data, so the correction is for all the pairs."""
+        pairs, order = list(combinations(names, 2)), sorted(names, key=lambda name: np.mean(scores.regrets[name]))
+        every, leader = len(pairs), reduce(ahead, order)
+        if len(names) > _MOST_FULLY_PAIRED:
+            pairs = [pair for pair in pairs if leader in pair]
+        matches = decide([found for pair in pairs if (found := match(*pair))], untested=every - len(pairs))
+        if len(names) > _MOST_FULLY_PAIRED:
+            shares = {own.b: own.share for own in (each.seen_from(leader) for each in matches)}
+            order = sorted(order, key=lambda name: (name != leader, not arena.by_regret and shares.get(name, 1)))
+        return Verdict.of(
+            contest.measure, arena.budget, matches, order if every > len(pairs) else in_order(matches, order)
+        )
+
+    verdict, within = judge(dataset.labels), dict[str, str]()
     for algorithm in {entrant.algorithm for entrant in arena.entrants.values()}:
-        family = [name for name, entrant in arena.entrants.items() if entrant.algorithm == algorithm]
-        if 1 < len(family) < len(places):
-            within |= {name: place.verdict for name, place in judge.places(family)[0].items()}
+        family = [name for name in dataset.labels if arena.entrants[name].algorithm == algorithm]
+        if 1 < len(family) < len(dataset.labels):
+            within |= {name: place.verdict for name, place in Place.all_in(judge(family)).items()}
     settings = {
-        name: Setting(name, arena.group, arena.entrants[name], judge.headlines[name], place, within.get(name))
-        for name, place in places.items()
+        name: Setting(name, arena.group, arena.entrants[name], headline(name), place, within.get(name))
+        for name, place in Place.all_in(verdict).items()
     }
     jobs = [
-        JobResult(entry.job, entry.swept, judge.headline(entry.setting, entry.runs), settings[entry.setting])
-        for entry in arena.entries
+        JobResult(entry.job, entry.swept, headline(entry.setting, job), settings[entry.setting])
+        for job, entry in enumerate(arena.entries)
     ]
-    basis = judge.scores.scale.basis if judge.scores else None
-    return Ranking(arena.group, describe(arena.dataset), basis, list(settings.values()), reliable, jobs)
+    efforts = {} if arena.by_regret else {name: effort(name) for name in dataset.labels}
+    return Ranking(
+        arena.group, describe(dataset), verdict, values, scores.measure, efforts, list(settings.values()), jobs
+    )

@@ -1,20 +1,34 @@
 """The one rule by which tests become verdicts.
 
-Each question is put to each pair of algorithms, with Holm's correction over the pairs. One question is the main one.
-The others may name a winner only for a pair that has been shown to differ: by the main question at 5%, or by one of
+Each question is put to each pair of algorithms, with Holm's correction over the pairs. One question gives the verdict.
+The others may name a winner only for a pair that has been shown to differ: by the verdict at 5%, or by one of
 themselves at their share of a further 1%. Equal algorithms so get any winner at all in at most 6% of datasets.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self, TypeVar
 
 from gpu_walsh.analysis.fields import Internal
-from gpu_walsh.stats import holm
+from gpu_walsh.stats import Estimate, Permutation, holm
+from gpu_walsh.stats.permutation import Deviate
 
 LEVEL = 0.05
 _SIDE_LEVEL = 0.01
 Gate = dict[tuple[str, str], float]
+"""For each pair, the p-value of its differing at all."""
+
+
+class Measure(StrEnum):
+    REGRET = "mean regret"
+    GAP = "mean gap"
+    VALUE = "mean best value"
+    TIME = "evaluations to the target, then best value"
+    VALUE_THEN_TIME = "best value, then evaluations"
+    WIN_RATE = "win rate"
+    PROBLEMS = "problems won"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,104 +38,107 @@ class Duel:
     a: str
     b: str
     instances: int
-    figure_a: float | None
-    figure_b: float | None
+    figure_a: float | None = None
+    figure_b: float | None = None
     lead: Internal[float]
-    """Above 0 where a's figure is the better."""
+    """Above 0 where a is ahead."""
     p_value: float
-    usual_p_value: Internal[float] = 1.0
-    """For the weaker claim that the leader is usually ahead."""
     adjusted_p_value: float = 1.0
     better: str | None = None
-    usually_better: str | None = None
-    """Where the runs are too few to rule out a rare failure that would turn the means round."""
 
     @property
     def pair(self) -> tuple[str, str]:
         return self.a, self.b
 
-    @property
-    def ahead(self) -> str | None:
-        return self.better or self.usually_better
-
-    def seen_from(self, name: str) -> "Duel":
+    def seen_from(self, name: str) -> Self:
         """With this algorithm as a."""
-        if name == self.a:
-            return self
+        return self if name == self.a else self._turned()
+
+    def _turned(self) -> Self:
         return replace(self, a=self.b, b=self.a, figure_a=self.figure_b, figure_b=self.figure_a, lead=-self.lead)
 
 
-def _corrected(duels: Sequence[Duel], untested: int) -> list[tuple[float, float]]:
-    """Each duel's two p-values after Holm's correction. A pair with no evidence either way is no test."""
-    tested = [place for place, duel in enumerate(duels) if duel.lead or duel.p_value < 1]
-    padding = [1.0] * untested
-    firm = holm([duels[place].p_value for place in tested] + padding)
-    usual = holm([min(duels[place].p_value, duels[place].usual_p_value) for place in tested] + padding)
-    found = dict(zip(tested, zip(firm, usual, strict=True), strict=False))
-    return [found.get(place, (1.0, 1.0)) for place in range(len(duels))]
+@dataclass(frozen=True, kw_only=True)
+class Match(Duel):
+    """A duel on the verdict's question. The counts are of instances, of pairs of runs, or of a suite's problems."""
+
+    wins: int
+    ties: int
+    losses: int
+    difference: Estimate | None = None
+    """a's mean less b's, where the measure is one."""
+    deviate: Internal[Deviate] = Deviate(0, 0)  # noqa: RUF009
+
+    @staticmethod
+    def of(a: str, b: str, test: Permutation) -> "Match":
+        counts = {name: vars(test)[name] for name in ("instances", "p_value", "wins", "ties", "losses", "deviate")}
+        return Match(a=a, b=b, lead=-test.difference.value if test.deviate.z else 0, **counts)
+
+    @property
+    def share(self) -> float:
+        """That of a, with ties counted half. Over pairs of runs it is Vargha and Delaney's A12."""
+        return (self.wins + self.ties / 2) / (self.wins + self.ties + self.losses)
+
+    def _turned(self) -> Self:
+        difference, deviate = self.difference and self.difference.negated(), self.deviate._replace(z=-self.deviate.z)
+        return replace(super()._turned(), wins=self.losses, losses=self.wins, difference=difference, deviate=deviate)
 
 
-def _judged(duel: Duel, firm: float, usual: float) -> Duel:
-    leader = duel.a if duel.lead > 0 else duel.b
-    if duel.lead and firm < LEVEL:
-        return replace(duel, adjusted_p_value=firm, better=leader)
-    return replace(duel, adjusted_p_value=firm, usually_better=leader if duel.lead and usual < LEVEL else None)
+_Duel = TypeVar("_Duel", bound=Duel)
 
 
-def decide(
-    main: Sequence[Duel], *sides: Sequence[Duel], untested: int = 0, gate: Gate | None = None
-) -> list[list[Duel]]:
-    """The questions in the order given, with their verdicts.
+def _corrected(duels: Sequence[Duel], untested: int = 0) -> Gate:
+    """A pair with no evidence either way is no test."""
+    tested = {duel.pair: duel.p_value for duel in duels if duel.lead or duel.p_value < 1}
+    return dict(zip(tested, holm([*tested.values(), *[1.0] * untested]), strict=False))
 
-    `untested` counts further pairs that could have been chosen, where these were chosen by looking at the data.
-    Where the data decided when to stop, `gate` has each pair's p-value from a test that allows for that.
-    """
-    questions = [main, *sides]
-    corrected = [_corrected(duels, untested) for duels in questions]
-    penalties = [1.0] + [len(sides) * LEVEL / _SIDE_LEVEL] * len(sides)
-    differs: dict[tuple[str, str], float] = {}
-    for duels, p_values, penalty in zip(questions, corrected, penalties, strict=True):
-        for duel, (_, usual) in zip(duels, p_values, strict=True):
-            differs[duel.pair] = min(differs.get(duel.pair, 1.0), usual * penalty)
-    differs |= {pair: max(differs.get(pair, 1.0), p_value) for pair, p_value in (gate or {}).items()}
-    return [
-        [
-            _judged(duel, max(firm, differs[duel.pair]), max(usual, differs[duel.pair]))
-            for duel, (firm, usual) in zip(duels, p_values, strict=True)
-        ]
-        for duels, p_values in zip(questions, corrected, strict=True)
-    ]
+
+def decide(duels: Sequence[_Duel], gate: Gate | None = None, untested: int = 0) -> list[_Duel]:
+    """`untested` counts further pairs that could have been chosen, where these were chosen by looking at the data."""
+    corrected, judged = _corrected(duels, untested), []
+    for duel in duels:
+        p_value = max(corrected.get(duel.pair, 1.0), (gate or {}).get(duel.pair, 0.0))
+        better = (duel.a if duel.lead > 0 else duel.b) if duel.lead and p_value < LEVEL else None
+        judged.append(replace(duel, adjusted_p_value=p_value, better=better))
+    return judged
+
+
+def gate_for(main: Sequence[Duel], sides: Sequence[Sequence[Duel]]) -> Gate:
+    """That of the side questions, once the main one is decided."""
+    gate = {duel.pair: 1.0 for side in sides for duel in side} | {duel.pair: duel.adjusted_p_value for duel in main}
+    for pair, p_value in (item for side in sides for item in _corrected(side).items()):
+        gate[pair] = min(gate[pair], p_value * len(sides) * LEVEL / _SIDE_LEVEL)
+    return gate
+
+
+def in_order(duels: Sequence[Duel], names: Sequence[str]) -> list[str]:
+    """Those that lose the fewest verdicts first, then those that trail the fewest others, and then as given."""
+    beaten = Counter(duel.b if duel.better == duel.a else duel.a for duel in duels if duel.better)
+    trailing = Counter(duel.b if duel.lead > 0 else duel.a for duel in duels if duel.lead)
+    return sorted(names, key=lambda name: (beaten[name] > 0, trailing[name], beaten[name]))
 
 
 @dataclass(frozen=True)
-class Standing:
-    """How the leader on one question stands against each of the others. In every duel the leader is a."""
-
+class Verdict:
+    measure: Measure
+    evaluations: int | None
     leader: str
-    beats: list[Duel]
-    usually_beats: list[Duel]
-    undecided: list[Duel]
-    loses: list[Duel]
+    level: list[str]
+    """Those that cannot be told from the leader."""
+    behind: list[str]
+    beaten_by: list[str]
+    """Only where every algorithm loses to some other."""
+    pairs: list[Match]
+    order: Internal[list[str]]
 
     @staticmethod
-    def of(duels: Sequence[Duel], order: Sequence[str] = ()) -> "Standing | None":
-        """The leader is first in `order`, or else wins the most verdicts, and then is ahead most often."""
-        if not duels:
-            return None
-        verdicts, leads = Counter[str](), Counter[str]()
-        for duel in duels:
-            for own in (duel, duel.seen_from(duel.b)):
-                side = (own.lead > 0) - (own.lead < 0)
-                verdicts[own.a] += side if own.ahead else 0
-                leads[own.a] += side
-        ranked = [name for name in order if name in leads]
-        ranked = ranked or sorted(leads, key=lambda name: (-verdicts[name], -leads[name], name))
-        leader, place = ranked[0], {name: number for number, name in enumerate(ranked)}
-        own_duels = sorted((duel.seen_from(leader) for duel in duels if leader in duel.pair), key=lambda d: place[d.b])
-        return Standing(
-            leader,
-            beats=[duel for duel in own_duels if duel.better == leader],
-            usually_beats=[duel for duel in own_duels if duel.usually_better == leader],
-            undecided=[duel for duel in own_duels if not duel.ahead],
-            loses=[duel for duel in own_duels if duel.ahead == duel.b],
-        )
+    def of(measure: Measure, evaluations: int | None, pairs: list[Match], order: list[str]) -> "Verdict":
+        leader, *others = order
+        winners = {pair.seen_from(leader).b: pair.better for pair in pairs if leader in pair.pair}
+        level, behind = ([name for name in others if winners.get(name) == winner] for winner in (None, leader))
+        beaten_by = [name for name in others if winners.get(name) == name]
+        return Verdict(measure, evaluations, leader, level, behind, beaten_by, pairs, order)
+
+    def against(self, name: str) -> dict[str, Match]:
+        """One algorithm's matches, from its side, by rival."""
+        return {own.b: own for own in (pair.seen_from(name) for pair in self.pairs if name in pair.pair)}

@@ -41,3 +41,5 @@ class Arena:
     by_regret: bool
     entrants: dict[str, Entrant]
     entries: list[Entry]
+    searched: frozenset[str] = frozenset()
+    """The settings whose population came from a search."""

@@ -58,6 +58,12 @@ class Dataset:
     """The value that the user asked runs to reach, in place of the optimum."""
     family: str | None = None
     """That of the problem, where we ran it."""
+    function: str | None = None
+    """The same for the problems that differ only in their size, where that is known."""
+    size: str = ""
+    """The dimension that a table states."""
+    follow_budget: frozenset[str] = frozenset()
+    """The algorithms that have asked for their budget, as a schedule does."""
 
     @staticmethod
     def of_runs(
@@ -65,7 +71,6 @@ class Dataset:
         instances: Instances,
         runs: Mapping[str, Runs],
         target: float | None = None,
-        family: str | None = None,
     ) -> Dataset:
         """From runs that name their instances by number, and in which pilots have negative repeats."""
         traces, pilots = {}, {}
@@ -74,7 +79,7 @@ class Dataset:
             traces[label] = own.take(own.repeat >= 0)
             if len(traces[label]) < len(own):
                 pilots[label] = own.take(own.repeat < 0)
-        return Dataset(title, own.maximize, instances, traces, pilots, target=target, family=family)
+        return Dataset(title, own.maximize, instances, traces, pilots, target=target)
 
     @property
     def labels(self) -> list[str]:
@@ -92,8 +97,9 @@ class Dataset:
 
     @cached_property
     def best_found(self) -> np.ndarray:
+        """By the scored runs, so that one of them has always reached it."""
         least = np.full(len(self.instances), np.inf)
-        for runs in (*self.traces.values(), *self.pilots.values(), *self.rows.values()):
+        for runs in (*self.traces.values(), *self.rows.values()):
             costs = self.sign * runs.best  # type: ignore[attr-defined]
             costs[np.isnan(costs)] = np.inf
             np.minimum.at(least, runs.instance, costs)  # type: ignore[attr-defined]

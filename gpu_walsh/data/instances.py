@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -113,12 +114,18 @@ class Instances:
         """Whether a mean of their values means anything."""
         return bool(self.bits.min() == self.bits.max())
 
-    @property
+    @cached_property
     def distinct(self) -> int:
         """How many different functions they are, as far as is known."""
         seen = self.fingerprint[self.fingerprint != 0]
         seen.sort()
         return len(self) - int(np.count_nonzero(seen[1:] == seen[:-1]))
+
+    @cached_property
+    def function(self) -> np.ndarray:
+        """For each, a number from 0 that it shares with its copies."""
+        keys = np.where(self.fingerprint != 0, self.fingerprint, np.arange(len(self), dtype=np.uint64))
+        return np.unique(keys, return_inverse=True)[1]
 
 
 COLUMNS = tuple(field.name for field in fields(Instances))

@@ -122,9 +122,9 @@ def run_experiment(experiment: Experiment, store: Store, machine: Machine, check
 
     instances, described = Instances.union(described), []
     joined = {label: intake.joined(label) for label in experiment.algorithms}
-    return Dataset.of_runs(
-        title_of(experiment.problem), instances, joined, experiment.target, experiment.problem.family
-    )
+    dataset = Dataset.of_runs(title_of(experiment.problem), instances, joined, experiment.target)
+    following |= set(filter(store.follows_budget, joined))
+    return replace(experiment.key.describing(dataset), follow_budget=frozenset(following))
 
 
 def beginning(experiment: Experiment, label: str, device: Device) -> Runs:

@@ -8,7 +8,7 @@ import numpy as np
 from gpu_walsh.data import Dataset, Instances, RunTable, Source
 from gpu_walsh.errors import InputError
 from gpu_walsh.formats.reading import Reading
-from gpu_walsh.formats.table_columns import PROBLEM, Columns
+from gpu_walsh.formats.table_columns import PROBLEM, SIZE, Columns
 from gpu_walsh.formats.text import fault, natural_order, reading
 from gpu_walsh.options.keys import COLUMNS
 
@@ -44,7 +44,15 @@ def _direction(table: Columns, target: float) -> bool:
     )
 
 
-def _dataset(table: Columns, title: str, rows: np.ndarray, target: float | None, maximize: bool | None) -> Dataset:
+def _problems(table: Columns) -> list[np.ndarray]:
+    """The rows of each."""
+    if not (splits := [table.values[name] for name in PROBLEM if name in table.names]):
+        return [np.arange(len(table.lines))]
+    order = np.lexsort(keys := np.stack(splits))
+    return np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
+
+
+def _dataset(table: Columns, rows: np.ndarray, target: float | None, maximize: bool | None) -> Dataset:
     def column(name: str, missing: float = 0) -> np.ndarray:
         return table.values[name][rows] if name in table.values else np.full(len(rows), missing)
 
@@ -71,7 +79,16 @@ def _dataset(table: Columns, title: str, rows: np.ndarray, target: float | None,
         for own in np.split(order, np.flatnonzero(np.diff(algorithm[order])) + 1)
     }
     names = table.names["instance"][used] if "instance" in table.names else np.array(["1"], object)
-    return Dataset(title, maximize, Instances.named(names, optimum=optimum, source=source), rows=tables, target=target)
+    parts = {name: table.names[name][table.values[name][rows[0]]] for name in PROBLEM if name in table.names}
+    return Dataset(
+        ", ".join(part if name == "problem" else f"{name} {part}" for name, part in parts.items()) or table.path.name,
+        maximize,
+        Instances.named(names, optimum=optimum, source=source),
+        rows=tables,
+        target=target,
+        function=repr([part for name, part in parts.items() if name not in SIZE]),
+        size=", ".join(part for name, part in parts.items() if name in SIZE),
+    )
 
 
 def read_run_table(
@@ -88,13 +105,7 @@ def read_run_table(
         for line in table.lines[np.isnan(table.values["best"])][:1]:
             raise fault(path, line, "the best value is missing, so the run cannot be held against the target")
         maximize = _direction(table, target) if maximize is None else maximize
-    groups = {path.name: np.arange(len(table.lines))}
-    if splits := [name for name in PROBLEM if name in table.names]:
-        keys, groups = np.stack([table.values[name] for name in splits]), {}
-        order = np.lexsort(keys)
-        for rows in np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1):
-            parts = {name: table.names[name][table.values[name][rows[0]]] for name in splits}
-            groups[", ".join(part if name == "problem" else f"{name} {part}" for name, part in parts.items())] = rows
-    datasets = [_dataset(table, title, groups[title], target, maximize) for title in sorted(groups, key=natural_order)]
+    datasets = [_dataset(table, own, target, maximize) for own in _problems(table)]
+    datasets.sort(key=lambda dataset: natural_order(dataset.title))
     unused = [f"Columns that were not used: {', '.join(table.unused)}."] if table.unused else []
     return Reading(datasets, sorted(table.notes) + unused, [])

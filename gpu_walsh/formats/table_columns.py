@@ -19,7 +19,8 @@ from gpu_walsh.formats.text import fault
 from gpu_walsh.options.keys import COLUMNS
 
 MAX_ROWS = 20_000_000
-PROBLEM = ("problem", "function", "function_id", "function_name", "fid", "suite", "dimension", "dim", "bits")
+SIZE = ("dimension", "dim", "bits")
+PROBLEM = ("problem", "function", "function_id", "function_name", "fid", "suite", *SIZE)
 OPTIONAL = ("converged", "best", "optimum", "optimum_label")
 _REPEAT = ("repeat", "run", "run_id", "seed")  # The first of these in the header numbers the repeats.
 _TITLE_LINES = 100

@@ -6,8 +6,7 @@ from itertools import groupby
 from gpu_walsh.analysis.characterization import Characterized
 from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.values import moment
-from gpu_walsh.reports.words import NOTHING, unit_for, with_interval, with_margin
+from gpu_walsh.reports.words import NOTHING, plural, unit_for, with_interval, with_margin
 from gpu_walsh.stats.characterization import FIRST_SAMPLES, SAMPLE_SIZE
 
 
@@ -53,12 +52,14 @@ def is_shown(findings: Findings) -> bool:
 def tables(findings: Findings) -> Iterator[Element]:
     if not is_shown(findings):
         return
-    entries, order = findings.characterization, [row.algorithm for row in findings.checkpoints[-1].ranked]
+    entries, order = findings.characterization, findings.verdict.order
     unit, divided = unit_for([entry.figures.mean.value for entry in entries])
     header = ["Algorithm", "μ", "σ of means", "Worst case", "Rel.", "Means", "Funcs"]
-    for checkpoint, (_, group) in zip(findings.checkpoints, groupby(entries, lambda e: e.evaluations), strict=True):
+    for evaluations, group in groupby(entries, lambda entry: entry.evaluations):
         own = sorted(group, key=lambda entry: order.index(entry.algorithm))
-        when = moment(checkpoint.rows[0], findings.questions.in_generations)
+        when = plural(evaluations, "evaluation")
+        if findings.questions.in_generations and own[0].generations is not None:
+            when = plural(own[0].generations, "generation")
         yield Table(f"Kuri-Morales's procedure, {when}{divided}", header, [_row(entry, unit) for entry in own])
     yield _note(entries, bool(findings.dataset.maximize))
     rows = [

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from gpu_walsh.analysis.comparison import Comparison
-from gpu_walsh.analysis.deadlines import USER, Deadlines
+from gpu_walsh.analysis.deadlines import USER, Chance, Deadlines
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.give_up import GiveUp
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.words import NOTHING, listing, p_text, percent, short, with_interval
+from gpu_walsh.reports.words import NOTHING, listing, p_text, percent, plural, short, with_interval
+
+_MOST_DISAGREEMENTS = 3
 
 
-def effort(found: Comparison, problem: Description) -> Iterator[Element]:
+def _effort(found: Comparison, problem: Description) -> Iterator[Element]:
     rows = [
         [
             e.algorithm,
@@ -24,7 +26,7 @@ def effort(found: Comparison, problem: Description) -> Iterator[Element]:
     yield Table(f"Evaluations to {goal}", ["Algorithm", reached, "ERT", "Median"], rows)
     note = "Intervals are 95%; ? is an end that the data do not bound. ERT is all evaluations over all successes."
     if not problem.same_instances:
-        note += " Each row is on its own instances, so compare by the lines above."
+        note += " Each row is on its own instances."
     yield Paragraph(note, "note")
 
 
@@ -46,8 +48,8 @@ def _means(found: Comparison) -> Iterator[Element]:
 
 
 def _wins(found: Comparison) -> Iterator[Element]:
-    if found.on_repeats and found.first_by_run:
-        rows = [[e.duel.a, e.duel.b, percent(e.share), p_text(e.duel.adjusted_p_value)] for e in found.first_by_run]
+    if found.by_run:
+        rows = [[*duel.pair, percent(duel.figure_a), p_text(duel.adjusted_p_value)] for duel in found.by_run]
         yield Table("Win rate over pairs of runs on the same instance", ["A", "B", "A first", "p"], rows, names=2)
     elif found.win_rates:
         rows = [
@@ -111,34 +113,61 @@ def _give_up(entries: list[GiveUp]) -> Iterator[Element]:
         )
 
 
-def deadlines(found: Deadlines, problem: Description) -> Iterator[Element]:
-    requirements = {chance.requirement: chance for chance in found.chances}
+def requirement(chance: Chance, problem: Description) -> str:
+    """Its baseline and its deadline, in numbers."""
+    if chance.varies:
+        return f"about {short(chance.baseline)} in about {short(chance.deadline)} evaluations"
+    goal = "the target" if problem.target_known else "the best value found"
+    if chance.baseline is not None:
+        goal = f"{chance.baseline:,.{15 if chance.requirement == USER else 6}g}"
+    return f"{goal} in {plural(int(chance.deadline), 'evaluation')}"
+
+
+def _deadlines(found: Deadlines, problem: Description) -> Iterator[Element]:
+    if not (requirements := {chance.requirement: chance for chance in found.chances}):
+        return
     cells = {
         (c.algorithm, c.requirement): with_interval(c.probability, ".1%") if c.probability else "past the data"
         for c in found.chances
     }
     names = dict.fromkeys(chance.algorithm for chance in found.chances)
-    rows = [[name, *(cells[name, requirement] for requirement in requirements)] for name in names]
+    rows = [[name, *(cells[name, each] for each in requirements)] for name in names]
     if user := requirements.get(USER):
-        goal = "the target" if problem.target_known else "the best value found"
-        goal = goal if user.baseline is None else f"{user.baseline:.15g}"
-        yield Table(
-            f"Deadline and baseline: {goal} within {user.deadline:,.0f} evaluations", ["Algorithm", "Chance"], rows
-        )
-    elif requirements:
-        header = ["Algorithm", *(name.capitalize() for name in requirements)]
-        yield Table("Deadline and baseline: chance of meeting each requirement", header, rows)
-        medians = ", ".join(short(chance.deadline) for chance in requirements.values())
+        yield Table(f"Deadline and baseline: reach {requirement(user, problem)}", ["Algorithm", "Chance"], rows)
+        return
+    yield Table(
+        "Deadline and baseline: chance of meeting each requirement",
+        ["Algorithm", *map(str.capitalize, requirements)],
+        rows,
+    )
+    listed = " ".join(f"{name.capitalize()}: reach {requirement(own, problem)}." for name, own in requirements.items())
+    varies = " Each instance, or half of the repeats, has its own, and these are the medians."
+    yield Paragraph(
+        f"{listed} All meet the same requirements, set by {listing(found.set_by)}."
+        + varies * any(chance.varies for chance in found.chances),
+        "note",
+    )
+
+
+def _disagreements(found: Comparison) -> Iterator[Element]:
+    clear = [entry for entry in found.disagreements if entry.beyond_noise]
+    for entry in clear[:_MOST_DISAGREEMENTS]:
         yield Paragraph(
-            f"Each instance has its own, set by {listing(found.set_by)}. Median deadlines: {medians}.", "note"
+            f"The {entry.usual_figure} and the {entry.use_case} disagree: "
+            f"the first favours {entry.usual_figure_prefers}, the second {entry.use_case_prefers}."
         )
+    if len(clear) > _MOST_DISAGREEMENTS:
+        yield Paragraph(f"summary.json lists all {len(clear):,} such disagreements.", "note")
 
 
 def details(found: Comparison, problem: Description) -> Iterator[Element]:
-    yield from _means(found)
-    yield from _wins(found)
+    yield from _disagreements(found)
+    if problem.target_known or len(found.efforts) > 1:
+        yield from _effort(found, problem)
+        yield from _means(found)
+        yield from _wins(found)
     if problem.target_known:
         yield from _give_up(found.give_up)
-    yield from deadlines(found.deadlines, problem)
+    yield from _deadlines(found.deadlines, problem)
     for entry in found.skipped:
         yield Paragraph(f"Skipped {entry.use_case}: {entry.reason}.", "note")

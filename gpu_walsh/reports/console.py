@@ -15,6 +15,7 @@ from gpu_walsh.reports.words import printable
 
 _STYLES = {
     "heading": "bold underline",
+    "problem": "bold underline",
     "verdict": "bold",
     "answer": "",
     "plain": "",
@@ -35,7 +36,7 @@ def plain_console(**options: Any) -> Console:
 
 def _table(table: Table, width: int) -> RichTable:
     """Where the table is too wide, its columns move closer, and then names wrap before numbers do."""
-    widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    widths = table.widths
     roomy = sum(widths) + 2 * (len(widths) - 1) <= width
     numbers_fit = sum(widths[table.names :]) + 9 * table.names + len(widths) <= width + 1
     rich = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, roomy, 0, 0))
@@ -54,14 +55,15 @@ def _table(table: Table, width: int) -> RichTable:
 
 def show(elements: Iterable[Element], file: IO[str] | None = None, width: int | None = None) -> None:
     console = plain_console(file=file, width=width, force_jupyter=False, force_terminal=False if file else None)
-    for element in elements:
+    for place, element in enumerate(elements):
+        if place and (isinstance(element, Table) or element.role not in ("answer", "note")):
+            console.print()
         if isinstance(element, Paragraph):
-            if element.role not in ("answer", "note"):
-                console.print()
             console.print(Text(printable(element.text), _STYLES[element.role]))
-        else:
-            console.print(Text(f"\n{printable(element.title)}", "bold"))
-            console.print(_table(element, console.width))
+            continue
+        if element.title:
+            console.print(Text(printable(element.title), "bold"))
+        console.print(_table(element.narrowed(console.width), console.width))
 
 
 def as_text(elements: Iterable[Element]) -> str:

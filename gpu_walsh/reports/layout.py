@@ -1,80 +1,71 @@
 """The order of a whole report's elements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.findings import Findings
-from gpu_walsh.reports import answers, characterization, comparison, description, sequential, values
+from gpu_walsh.reports import characterization, comparison, description, sequential, standings, use_cases
 from gpu_walsh.reports.elements import Element, Paragraph
+from gpu_walsh.reports.opening import opening
+from gpu_walsh.reports.parameters import counting, parameters
+from gpu_walsh.reports.standings import Standings
 
 if TYPE_CHECKING:
     from gpu_walsh.reports.report import Report
 
 
-def verdicts(findings: Findings) -> Iterator[Element]:
-    problem = findings.description
+def headline(findings: Findings) -> Iterator[Element]:
+    """The verdict on one problem, and its table."""
+    own = Standings.of(findings)
+    yield Paragraph(sequential.opening(findings) if findings.settled else opening(own), "verdict")
+    yield from description.warnings(findings.description)
     if findings.settled:
-        yield from sequential.verdict(findings)
-        return
-    if findings.checkpoints:
-        last = findings.checkpoints[-1]
-        opening = values.opening(last, problem, findings.questions.in_generations, "function")
-        yield Paragraph(f"{opening} {values.against_control(last)}".strip(), "verdict")
-        if any(duel.usually_better for duel in last.duels):
-            yield from description.scant_evidence(problem)
-    if findings.comparison:
-        yield from answers.verdict(findings.comparison, problem)
-        yield from answers.disagreements(findings.comparison)
+        yield from sequential.table(findings)
+    else:  # On Kuri-Morales's pool every function has a scale of its own.
+        yield from standings.table(own, own_units=not characterization.is_his_pool(findings))
+        yield from standings.cautions(own)
 
 
-def described(findings: Findings) -> Iterator[Element]:
-    yield from description.description(findings.dataset.title, findings.description)
-    yield from description.parameters([findings.method])
+def use_case_table(findings: Findings) -> Iterator[Element]:
+    if findings.comparison and not findings.settled:
+        yield from use_cases.table(findings.comparison, findings.description)
 
 
-def main_tables(findings: Findings) -> Iterator[Element]:
-    """Those behind the verdict."""
-    if findings.settled:
-        yield from sequential.table(findings.settled)
-        return
-    if findings.checkpoints:  # On Kuri-Morales's pool every function has a scale of its own.
-        yield from values.table(findings.checkpoints[-1], own_units=not characterization.is_his_pool(findings))
-    if found := findings.comparison:
-        if found.values:
-            yield from values.table(found.values)
-        if _has_efforts(findings):
-            yield from comparison.effort(found, findings.description)
-
-
-def _has_efforts(findings: Findings) -> bool:
-    return findings.description.target_known or len(findings.description.algorithms) > 1
-
-
-def _problem(findings: Findings, read: bool) -> Iterator[Element]:
-    problem, about = findings.description, list(described(findings))
-    if read or findings.settled or any(entry.converged for entry in problem.algorithms):
-        about.append(description.inventory(problem))
-    yield from [*about, *verdicts(findings)] if read else [*verdicts(findings), *about]
-    yield from main_tables(findings)
+def _sections(findings: Findings, read: bool) -> Iterator[tuple[str, Iterable[Element]]]:
+    problem, about = findings.description, [description.description(findings.dataset.title, findings.description)]
+    shows_runs = read or findings.settled or any(entry.converged for entry in problem.algorithms)
+    yield "The runs", [*about, *[description.inventory(problem)] * bool(shows_runs)]
     if findings.settled:  # The other intervals are for a number of runs that was fixed beforehand.
+        yield "Each pair", sequential.pairs(findings.settled)
         return
-    yield from characterization.tables(findings)
-    if findings.comparison and _has_efforts(findings):
-        yield from comparison.details(findings.comparison, problem)
+    if len(findings.verdict.order) > 2:
+        yield "Each pair", standings.pairs(Standings.of(findings))
+    yield "Kuri-Morales's procedure", characterization.tables(findings)
+    if findings.comparison:
+        yield "The three use cases", [*use_case_table(findings), *comparison.details(findings.comparison, problem)]
 
 
-def opening(report: "Report") -> Iterator[Element]:
-    """All that comes before the single problems. A report on an input opens with what was read."""
-    conclusion = report.conclusion
-    if report.read and conclusion.problems:
-        yield from description.what_was_read(conclusion.problems, report.notes, together=conclusion.has_own_verdict)
-    yield from conclusion.verdict()
-    yield from description.left_out(report.left_out)
+def _headed(title: str, elements: Iterable[Element]) -> list[Element]:
+    return [Paragraph(title, "heading"), *own] if (own := list(elements)) else []
+
+
+def what_was_read(report: "Report") -> Iterator[Element]:
+    if report.read and report.conclusion.problems:
+        yield from description.what_was_read(report.conclusion.problems, report.notes)
 
 
 def elements(report: "Report") -> Iterator[Element]:
-    yield from opening(report)
-    for findings in report.conclusion.problems:
-        if len(report.conclusion.problems) > 1 or report.conclusion.has_own_verdict:
-            yield Paragraph(findings.dataset.title, "heading")
-        yield from _problem(findings, report.read)
+    """The headline, and then sections. Where there are several problems, each comes last under its own title."""
+    conclusion, problems = report.conclusion, report.conclusion.problems
+    yield from conclusion.headline()
+    yield from description.left_out(report.left_out)
+    yield from what_was_read(report)
+    for title, own in conclusion.sections():
+        yield from _headed(title, own)
+    yield from _headed("The algorithms", [*parameters(conclusion.methods_used), *counting(conclusion.methods_used)])
+    for findings in problems:
+        if len(problems) > 1:
+            yield Paragraph(findings.dataset.title, "problem")
+            yield from headline(findings)
+        for title, own in _sections(findings, report.read):
+            yield from own if len(problems) > 1 else _headed(title, own)

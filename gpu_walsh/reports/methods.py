@@ -5,62 +5,93 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.findings import Findings
-from gpu_walsh.reports.description import setting
-from gpu_walsh.reports.words import plural
+from gpu_walsh.analysis.verdicts import Measure
+from gpu_walsh.reports.parameters import counting, settings
+from gpu_walsh.reports.words import listing, plural
 
 if TYPE_CHECKING:
     from gpu_walsh.reports.report import Report
+
+_PBO = 25
 
 
 def _span(counts: list[int], noun: str) -> str:
     return plural(counts[0], noun) if min(counts) == max(counts) else f"{min(counts):,} to {plural(max(counts), noun)}"
 
 
+def _suite(problems: list[Findings]) -> str:
+    """Its name, or what it is made of."""
+    families = sorted({each.dataset.family or "files" for each in problems} - {"files"})
+    functions = len({each.dataset.function or place for place, each in enumerate(problems)})
+    bits = [end for each in problems for end in each.description.bits or ()]
+    sizes = f", at {_span(bits, 'bit')}" if bits else ""
+    if families == ["pbo"] and all(each.dataset.family == "pbo" for each in problems):
+        return f"{'the ' * (functions == _PBO)}{plural(functions, 'function')} of IOHprofiler's PBO suite{sizes}"
+    if functions == 1:
+        return f"{len(problems):,} sizes of {families[0] if families else 'one function'}{sizes}"
+    kinds = f" ({listing(families)})" if all(each.dataset.family in families for each in problems) else ""
+    return f"a suite of {len(problems):,}{kinds}{sizes}"
+
+
 def _runs(problems: list[Findings], seed: int | None) -> Iterator[str]:
     methods = [each.method for each in problems if each.method]
     instances = _span([each.description.instances for each in problems], "instance")
     runs = _span([entry.runs for each in problems for entry in each.description.algorithms], "run")
-    titles = "; ".join(each.dataset.title for each in problems)
     yield (
-        f"The problem was {titles}, with {instances}."
+        f"The problem was {problems[0].dataset.title}, with {instances}."
         if len(problems) == 1
-        else f"The problems were {titles}, each with {instances}."
+        else f"The problems were {_suite(problems)}, each with {instances}."
     )
     if not methods:
         names = sorted({label for each in problems for label in each.dataset.labels})
         yield f"The recorded runs were of {', '.join(names)}, with {runs} of each on a problem."
         return
-    settings = dict.fromkeys(setting(own, method) for method in methods for own in method.algorithms)
-    yield f"The algorithms were {'; '.join(sorted(settings))}."
+    yield f"The algorithms were {'; '.join(settings(methods))}."
+    yield from (each.text for each in counting(methods))
     budget = _span([method.budget for method in methods], "evaluation")
     each = "Each made" if len(problems) == 1 else "On each problem, each made"
     yield f"{each} {runs} of up to {budget}, from seed {methods[0].seed if seed is None else seed}."
     if any(method.searched for method in methods):
         yield (
             "A population that was searched for had the least expected running time among those that solved 98 of "
-            "100 separate runs, or else the most successes."
+            "100 separate runs, or else the most successes. In a comparison, such an algorithm lost only if it still "
+            "did so with a third fewer evaluations."
         )
 
 
-def tests(findings: Findings) -> Iterator[str]:
-    if findings.settled:
+def design_of(measures: set[Measure], on_repeats: set[bool]) -> Iterator[str]:
+    if measures & {Measure.REGRET, Measure.GAP}:
         yield (
-            f"{findings.settled[0].unit.capitalize()}s were added until a betting confidence sequence settled each "
+            "A run's score was its best value, scaled from the optimum (or a bound, or the best value found) at 0 to "
+            "a random string at 1."
+        )
+    if Measure.VALUE in measures:
+        yield f"{'Where no optimum was known, a' if len(measures) > 1 else 'A'} run's score was its best value."
+    if Measure.TIME in measures:
+        yield (
+            "A run's score was its rank among the pair's runs, by the evaluations to the target and then by its best "
+            "value. Expected running time (ERT) is all evaluations over all successes, so unsolved runs count."
+        )
+    if Measure.VALUE_THEN_TIME in measures:
+        yield "With no target, runs were ranked by their best value, and then by the evaluations to it."
+    designs = {False: "flipping signs by instance", True: "shuffling the runs' labels within each instance"}
+    design = " or ".join(designs[each] for each in sorted(on_repeats))
+    yield (
+        f"Each pair's mean scores were compared by a two-sided permutation test, {design}, "
+        "with Holm's correction over all pairs at 5%. Intervals are 95%."
+    )
+
+
+def tests(problems: list[Findings]) -> Iterator[str]:
+    if settled := problems[0].settled:
+        yield (
+            f"{settled[0].unit.capitalize()}s were added until a betting confidence sequence settled each "
             "pair's win rate, with Bonferroni's correction over the pairs."
         )
-        return
-    if findings.checkpoints or (findings.comparison and findings.comparison.values):
-        yield (
-            "Best values were scaled from the optimum (or a bound, or the best value found) at 0 to a random string "
-            "at 1, and compared by paired t-tests, guarded by Gaffke's bound for few or skewed differences."
-        )
-    if findings.comparison:
-        first = "a rank test within instances" if findings.comparison.on_repeats else "a sign test over instances"
-        yield (
-            f"Which algorithm reaches the target first was tested by {first}. Expected running time (ERT) is all "
-            "evaluations over all successes, so unsolved runs count."
-        )
-    yield "Holm's correction held each question to 5% over all pairs, and intervals are 95%."
+    elif any(each.verdict.pairs for each in problems):
+        yield from design_of({e.verdict.measure for e in problems}, {e.description.these_instances for e in problems})
+    else:
+        yield "Intervals are 95%."
 
 
 def methods(report: "Report") -> str:

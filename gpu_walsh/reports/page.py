@@ -24,26 +24,24 @@ def _template() -> Template:
 
 
 def page(report: "Report", pictures: Sequence[Picture], whole: bool = True) -> str:
-    """The figures follow the verdict. Without `whole` it is a fragment, for a notebook."""
-    sections: list[tuple[str, list[Element]]] = [("", [])]
+    """The verdict, its table and one figure come first. Without `whole` it is a fragment, for a notebook."""
+    opening: list[Element] = []
+    parts: dict[str, list[tuple[str, list[Element]]]] = {"heading": [], "problem": []}
+    current = opening
     for element in report.elements:
-        if isinstance(element, Paragraph) and element.role == "heading":
-            sections.append((element.text, []))
+        if isinstance(element, Paragraph) and element.role in parts:
+            parts[element.role].append((element.text, current := []))
         else:
-            sections[-1][1].append(element)
-    (_, opening), *problems = sections
-    roles = [each.role if isinstance(each, Paragraph) else None for each in opening]
-    verdict = roles.index("verdict") if "verdict" in roles else 0
-    end = next((place for place in range(verdict, len(opening)) if isinstance(opening[place], Table)), len(opening))
+            current.append(element)
     titles = [dataset.title for dataset in report.datasets]
     return _template().render(
         whole=whole,
         title=f"{report.experiment}: {titles[0] if len(titles) == 1 else f'{len(titles)} problems'}"
         if titles
         else "sweep",
-        opening=opening[:end],
+        opening=opening,
         pictures=pictures,
-        tables=opening[end:],
-        problems=problems,
+        sections=parts["heading"],
+        problems=parts["problem"],
         methods=report.methods,
     )

@@ -28,7 +28,7 @@ def _write(folder: Path, report: "Report", execution: Execution) -> None:
         file.write(report.text + "\n")
     report.conclusion.write_files(folder)
     if "latex" in exports:
-        write_latex(folder, report.elements, report.methods)
+        write_latex(folder, report.elements, list(report.conclusion.leading()), report.methods)
     for backing in report.backings.values() if "terms" in exports else ():
         backing.write_terms(folder / "terms")
     pictures, vector = [], [kind for kind in exports if kind in ("pdf", "svg")]

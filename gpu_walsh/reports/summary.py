@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, get_args, get_type_hints
 
 from gpu_walsh.analysis.fields import INLINE, INTERNAL
 from gpu_walsh.analysis.findings import Findings
+from gpu_walsh.analysis.regret import Checkpoint
+from gpu_walsh.analysis.verdicts import Match
 from gpu_walsh.data.arena import Json
 from gpu_walsh.stats import Estimate
 
@@ -30,11 +32,13 @@ def entry(result: object) -> dict[str, Json]:
     holder: type = type(result)
     for name, kinds in _kinds(holder).items():
         value = vars(result)[name]
+        if INTERNAL in kinds:
+            continue
         if INLINE in kinds:
             found |= entry(value)
         elif Estimate in kinds:
             found |= {name: value and value.value, f"{name}_interval": value and [value.low, value.high]}
-        elif INTERNAL not in kinds:
+        else:
             found[name] = plain(value)
     return found
 
@@ -49,28 +53,33 @@ def plain(value: object) -> Json:
     return value.value if isinstance(value, Enum) else value  # type: ignore[return-value]
 
 
+def _regret_pair(match: Match, checkpoint: Checkpoint) -> dict[str, Json]:
+    when = {"generations": checkpoint.ranked[0].generations, "evaluations": checkpoint.ranked[0].evaluations}
+    return {**when, "measure": checkpoint.measure.value, **entry(match)}
+
+
 def _lists(findings: Findings) -> Iterator[tuple[str, Sequence[object]]]:
     yield "problems", [findings.description]
     if findings.method:
         yield "parameters", findings.method.algorithms
     if findings.settled:
         yield "sequential", findings.settled
-    found, checkpoints = findings.comparison, findings.checkpoints
-    if checkpoints:
+    if findings.questions.checkpoints:
         yield "characterization", findings.characterization
-    for checkpoint in checkpoints or ([found.values] if found and found.values else []):
+    for checkpoint in findings.checkpoints:
         yield "regret", checkpoint.rows
-        yield "regret_pairs", checkpoint.pairs
-    if found:
+        yield "regret_pairs", [_regret_pair(match, checkpoint) for match in checkpoint.matches]
+    if found := findings.comparison:
+        in_time = found.deadlines.duels.items()
         lists: dict[str, Sequence[object]] = {
             "effort": found.efforts,
             "success_pairs": found.reliable,
             "ert_pairs": found.cheap,
             "win_rate": found.win_rates,
-            "one_instance": found.first_by_run,
+            "one_instance": [{"share": duel.figure_a, **entry(duel)} for duel in found.by_run],
             "give_up": found.give_up,
             "deadline": found.deadlines.chances,
-            "deadline_pairs": found.deadlines.pairs,
+            "deadline_pairs": [{"requirement": name, **entry(duel)} for name, duels in in_time for duel in duels],
             "disagreements": found.disagreements,
             "skipped": found.skipped,
         }
@@ -81,9 +90,11 @@ def _lists(findings: Findings) -> Iterator[tuple[str, Sequence[object]]]:
 
 
 def summary(report: "Report") -> dict[str, Json]:
-    lists: dict[str, list[Json]] = {"problems": [], "skipped": []}
+    verdicts: list[Json] = [{"problem": name, **entry(each)} for name, each in report.conclusion.verdicts()]
+    lists: dict[str, list[Json]] = {"verdict": verdicts, "problems": [], "skipped": []}
     for findings in report.conclusion.problems:
         for name, results in _lists(findings):
-            lists.setdefault(name, []).extend({"problem": findings.dataset.title, **entry(each)} for each in results)
+            entries = (each if isinstance(each, dict) else entry(each) for each in results)
+            lists.setdefault(name, []).extend({"problem": findings.dataset.title, **each} for each in entries)
     notes = {"notes": plain(report.notes), "left_out": plain(report.left_out)}
     return {"format": _FORMAT, "experiment": str(report.experiment), **notes, **lists, **report.conclusion.lists()}

@@ -27,18 +27,16 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def verb(names: Sequence[str]) -> str:
-    return f"{listing(names)} {'is' if len(names) == 1 else 'are'}"
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
 def short(value: float | None) -> str:
-    """Three significant digits: 0.123, 45.6, 7.89k, 1.23M."""
+    """Three significant digits: 0.123, 45.6, 78.9k, 1.23M; but 7,891."""
     if value is None:
         return NOTHING
+    if 999.5 <= abs(value) < 9999.5:
+        return f"{value:,.0f}"
     value = float(f"{value:.3g}")
     for size, suffix in ((1e12, ""), (1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size:
@@ -87,14 +85,18 @@ def with_margin(estimate: Estimate | None, form: str, unit: float = 1) -> str:
     return f"{estimate.value / unit:{form}} ±{longer / unit:{form.lstrip('+')}}"
 
 
-def in_own_units(estimate: Estimate | None) -> str:
-    """With as many places as its interval calls for."""
-    if estimate is None:
-        return NOTHING
-    width = (estimate.high or 0) - (estimate.low or 0)
-    if width <= 1e-12 * abs(estimate.value):
-        return f"{estimate.value:,.10g}"
-    return with_margin(estimate, f",.{max(0, 1 - math.floor(math.log10(width / 2)))}f" if width > 1e-6 else ".3g")
+def places_for(estimates: Sequence[Estimate | None]) -> int:
+    """The decimal places that these call for together: two digits of the usual interval, and enough to show each."""
+    known = [each for each in estimates if each]
+    widths = sorted(each.high - each.low for each in known if each.low is not None and each.high is not None)
+    sizes = [abs(each.value) for each in known if each.value]
+    if widths := [width for width in widths if width > 1e-12 * max(sizes, default=0)]:
+        places = 1 - math.floor(math.log10(widths[len(widths) // 2] / 2))
+    elif all(each.value % 1 == 0 for each in known):
+        places = 0
+    else:
+        places = 4 - math.floor(math.log10(max(sizes)))
+    return max(0, min(12, max(places, -math.floor(math.log10(min(sizes, default=1))))))
 
 
 def unit_for(values: Sequence[float]) -> tuple[float, str]:

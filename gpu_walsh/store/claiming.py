@@ -12,7 +12,7 @@ FORMAT = 3
 MANIFEST, SWEEP_MANIFEST, STUDY_MANIFEST = MANIFESTS = "experiment.json", "sweep.json", "study.json"
 REPORT_FILES = (
     *("summary.json", "report.txt", "report.html", "figures", "sweep.csv", "tuned"),
-    *("runs.csv", "ioh", "tables.tex", "methods.tex", "terms"),
+    *("runs.csv", "ioh", "tables.tex", "appendix.tex", "methods.tex", "terms"),
 )
 _OURS = ("config.yaml", "records", "parts", *REPORT_FILES, *MANIFESTS)
 

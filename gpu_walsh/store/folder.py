@@ -90,6 +90,9 @@ class FolderStore(Store):
     def runs(self, label: str) -> Iterator[Runs]:
         return self._records.runs(label)
 
+    def follows_budget(self, label: str) -> bool:
+        return self._records.follows_budget(label)
+
     def snapshots(self, label: str) -> list[Snapshot]:
         found = []
         for path in self._records.states(label):

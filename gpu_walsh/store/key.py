@@ -3,10 +3,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias, cast
 
+import numpy as np
+
+from gpu_walsh.data import Dataset
 from gpu_walsh.data.arena import Json
+from gpu_walsh.problems.copies import Benchmark
 
 Identity: TypeAlias = dict[str, Json]
 Code: TypeAlias = dict[str, str | None]
@@ -31,6 +35,14 @@ class Key:
     budget: int
     target: float | None
     results_version: int = RESULTS_VERSION
+
+    def describing(self, dataset: Dataset) -> Dataset:
+        """With what the problem's identity tells. A benchmark's instances are copies, though their bits are moved."""
+        family, instances = str(self.problem["family"]), dataset.instances
+        if family in (each.family for each in Benchmark.__subclasses__()):
+            instances = replace(instances, fingerprint=np.broadcast_to(np.uint64(1), len(instances)))
+        function = json.dumps(self.problem | {"bits": None}, sort_keys=True)
+        return replace(dataset, instances=instances, family=family, function=function)
 
 
 def differing_keys(a: Json, b: Json, prefix: str = "") -> list[str]:

@@ -71,6 +71,9 @@ class Store:
         """Those that are known under the experiment's budget."""
         return iter(())
 
+    def follows_budget(self, label: str) -> bool:
+        return False
+
     def snapshots(self, label: str) -> list[Snapshot]:
         """Of runs that were under way, the latest first."""
         return []

@@ -9,10 +9,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from gpu_walsh.algorithms.conventions import parameter_text
 from gpu_walsh.data import Dataset, Instances, Runs
 from gpu_walsh.data.arena import Arena, Entrant, Entry, Json
 from gpu_walsh.options import Kind
 from gpu_walsh.store.key import Identity, differing_keys
+from gpu_walsh.store.records import Records
 from gpu_walsh.store.stored import Stored
 
 _DIGESTS = ("contents", "source", "imports")
@@ -47,7 +49,8 @@ def _settings(experiments: Sequence[Stored]) -> dict[tuple[Stored, str], tuple[s
         keys, names = _varying(identities), dict[str, str]()
         for stored, identity in zip(own, identities, strict=True):
             parameters = {key: _lookup(identity, key) for key in keys}
-            name = " ".join([label, *(f"{key}={str(value)[:24]}" for key, value in parameters.items())])
+            texts = (f"{key}={parameter_text(identity.get('class'), key, own)[:24]}" for key, own in parameters.items())
+            name = " ".join([label, *texts])
             if name in names.values():  # Long values that begin alike.
                 name += f" #{len(names) + 1}"
             found[stored, label] = names.setdefault(json.dumps(parameters), name), parameters
@@ -104,13 +107,15 @@ def _arena(
         parts[name].append(own)
     pooled = {name: Runs.concatenate(own).without_duplicates() for name, own in parts.items()}
     instances = Instances.union([own for own, _ in loaded.values()])
-    family = str(manifest.key.problem["family"])
-    dataset = Dataset.of_runs(manifest.origin.problem, instances, pooled, manifest.key.target, family)
+    dataset = manifest.key.describing(Dataset.of_runs(manifest.origin.problem, instances, pooled, manifest.key.target))
+    following = (own[0] for (at, a), own in settings.items() if Records(at.folder, at.manifest).follows_budget(a))
+    dataset = replace(dataset, follow_budget=frozenset(following))
     entries = [
         Entry(stored.folder.name, swept[stored], name, _rows_among(pooled[name], own)) for stored, name, own in jobs
     ]
     by_regret = manifest.key.experiment == Kind.CHARACTERIZE
-    return Arena(group, dataset, manifest.key.budget, by_regret, _entrants(settings), entries)
+    searched = frozenset(name for (stored, label), (name, _) in settings.items() if label in stored.manifest.searched)
+    return Arena(group, dataset, manifest.key.budget, by_regret, _entrants(settings), entries, searched)
 
 
 def _shared(stored: Stored, sizes_apart: bool) -> Identity:

@@ -55,6 +55,13 @@ class Records:
         ordered = sorted(filter(None, matches), key=lambda match: (int(match[3]), int(match[4])))
         return found + [Part(self.folder / match[0], int(match[2]), match[1] == "for") for match in ordered]
 
+    def follows_budget(self, label: str) -> bool:
+        """Whether it is known to. Earlier formats only suspect it, but for annealing."""
+        name = self.manifest.name_of(label)
+        seen = (part for part in self.parts(RUNS, name) if part.path.name not in self.manifest.inherited)
+        is_annealing = self.manifest.identities.get(name, {}).get("class") == "Annealing"
+        return is_annealing or any(part.follows_budget for part in seen)
+
     def _load(self, part: Part, label: str) -> Iterator[Runs]:
         try:
             runs = arrays.load_runs(part.path, label)

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -187,7 +188,8 @@ def _dataset(title: str, scenarios: list[_Scenario], labels: dict[tuple[str, Pat
         runs = Runs.concatenate(parts)
         repeats = runs.repeat if exported else ragged.places(ragged.starts(np.bincount(runs.instance)))
         joined[pilot][label] = replace(runs, repeat=repeats)
-    return Dataset(title, scenarios[0].runs.maximize, Instances.named(names, **known), joined[False], joined[True])
+    instances, function = Instances.named(names, **known), re.sub(r", dimension \d+$|\bbits=\d+", "", title)
+    return Dataset(title, scenarios[0].runs.maximize, instances, joined[False], joined[True], function=function)
 
 
 def read_ioh(paths: Sequence[Path], maximize: bool | None = None) -> Reading:

@@ -1,25 +1,30 @@
-"""One ranking over the problems of a suite."""
+"""One verdict over the problems of a suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.suite import Suite, rank_suite
+from gpu_walsh.analysis.verdicts import Match, Verdict
 from gpu_walsh.data.arena import Json
-from gpu_walsh.reports import answers, description
+from gpu_walsh.reports import description, opening
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph, Table
+from gpu_walsh.reports.standings import Standings, record, standing_of
 from gpu_walsh.reports.summary import entry, plain
-from gpu_walsh.reports.words import listing, p_text, with_interval
+from gpu_walsh.reports.words import NOTHING, listing, p_clause, p_text, plural, with_interval
 
 if TYPE_CHECKING:
     from gpu_walsh.reports.figures.style import Drawing, Looks
 
-_COLUMNS = 6  # Algorithms in one table.
-_BY_RANK = answers.Wording(
-    "ranks ahead of", "", "ranks ahead", lambda duel: f"mean rank {duel.figure_a:.2f} against {duel.figure_b:.2f}"
-)
+_COLUMNS = 5  # Algorithms in one table.
+
+
+def _score(match: Match) -> str:
+    if match.wins == match.instances:
+        return f"on {'both' if match.wins == 2 else f'all {match.wins:,}'} problems"
+    return f"on {match.wins or 'none'} of the {match.instances:,} problems, and loses on {match.losses or 'none'}"
 
 
 @dataclass(frozen=True)
@@ -31,67 +36,154 @@ class SuiteConclusion(Conclusion):
     @staticmethod
     def of(problems: list[Findings]) -> Conclusion:
         """With only one problem, or no algorithm that ran on all, there is nothing to rank."""
-        budgets = [each.method.budget if each.method else None for each in problems]
-        suite = rank_suite([each.dataset for each in problems], budgets) if len(problems) > 1 else None
+        suite = rank_suite(problems) if len(problems) > 1 else None
         return SuiteConclusion(problems, suite) if suite else Conclusion(problems)
 
-    def verdict(self) -> Iterator[Element]:
-        suite = self.suite
-        best, count, standing = suite.ranking[0], len(suite.problems), suite.standing
-        where = f"Over {count} problems" if suite.over_problems else f"On these {count} problems alone"
-        if standing:
-            yield Paragraph(f"{where}: {answers.answer(standing, _BY_RANK, count)}", "verdict")
-        else:
-            yield Paragraph(f"{where}, {best.algorithm} has an AOCC of {with_interval(best.aocc, '.3f')}.", "verdict")
-        names = [each.algorithm for each in suite.ranking]
-        if absent := sorted(self.labels - set(names)):
-            yield Paragraph(f"Not ranked, for lack of runs on some problems: {listing(absent)}.", "warning")
-        against = {duel.seen_from(best.algorithm).b: duel for duel in suite.duels if best.algorithm in duel.pair}
-        rows = [
-            [
-                each.algorithm,
-                f"{each.mean_rank:.2f}",
-                with_interval(each.aocc, ".3f"),
-                p_text(against[each.algorithm].adjusted_p_value) if each.algorithm in against else "",
-            ]
-            for each in suite.ranking
-        ]
-        yield Table("Ranking", ["Algorithm", "Mean rank", "AOCC", "p against the first"], rows)
-        test = "Wilcoxon's test over problems" if suite.over_problems else "a sign test over runs"
-        yield Paragraph(
-            f"AOCC is the share of targets reached, averaged over log evaluations. Ranks are by AOCC, and p is "
-            f"{test} with Holm's correction.",
-            "note",
+    def verdicts(self) -> list[tuple[str, Verdict]]:
+        return [("suite", self.suite.verdict), *super().verdicts()]
+
+    @property
+    def _ranked_by(self) -> str:
+        return "AOCC" if self.suite.by_aocc else "final regret"
+
+    def _setting(self) -> str:
+        known = any(each.description.target_known for each in self.problems)
+        measure = "best value and then by time" if self.suite.by_aocc else "mean best value"
+        if self.suite.by_aocc and known:
+            is_open = any(e.checkpoints and any(a.unsolved for a in e.description.algorithms) for e in self.problems)
+            measure = "time to the target" + " and then by best value" * is_open
+        when = "Within" if self.suite.by_aocc and known else "After"
+        if self.suite.verdict.evaluations and (own := Standings.of(self.problems[0])).has_budget:
+            return f"{when} {own.moment}, judged by {measure}"
+        return f"Judged by {measure} {when.lower()} each problem's budget"
+
+    def _opening(self) -> str:
+        suite, verdict, count = self.suite, self.suite.verdict, len(self.problems)
+        leader, first = verdict.leader, suite.ranking[0]
+        if len(verdict.order) == 1:
+            return f"On these {count:,} problems, {leader} has an AOCC of {with_interval(first.aocc, '.3f')}."
+        nearest, ranks = verdict.against(leader)[verdict.order[1]], {e.algorithm: e.mean_rank for e in suite.ranking}
+        others = [f"By {self._ranked_by}, {first.algorithm} has the best mean rank."] * (
+            first.mean_rank < ranks[leader]
         )
-        cells = {
-            (cell.problem, cell.algorithm): f"{cell.aocc:.3f}{'*' if cell.rank == 1 else ' '}" for cell in suite.cells
+        if not any(each.wins or each.losses for each in verdict.against(leader).values()):
+            rivals = verdict.order[1:]
+            said = f"{self._setting()}, none of the {count:,} problems tells {leader} from"
+            return opening.within_limit(lambda most: f"{said} {opening.some(rivals, most, 'or')}.", [])
+        if verdict.behind == [nearest.b] == verdict.order[1:]:
+            return " ".join([f"{self._setting()}, {leader} beats {nearest.b} {_score(nearest)}.", *others])
+        score = f"It beats {nearest.b} {_score(nearest)}."
+        return opening.within_limit(
+            lambda most: f"{self._setting()} on these {count:,} problems, {opening.claim(verdict, most)}.",
+            [score, *others],
+        )
+
+    def headline(self) -> Iterator[Element]:
+        suite, verdict = self.suite, self.suite.verdict
+        yield Paragraph(self._opening(), "verdict")
+        if absent := sorted(self.labels - set(verdict.order)):
+            yield Paragraph(f"Not ranked, for lack of runs on some problems: {listing(absent)}.", "warning")
+        if troubled := [each.dataset.title for each in self.problems if any(description.warnings(each.description))]:
+            yield Paragraph(f"The full report has a warning on {opening.some(troubled, 2)}.", "warning")
+        ranked, matches = {each.algorithm: each for each in suite.ranking}, verdict.against(verdict.leader)
+        rows = [ranked[name] for name in verdict.order]
+        own = [matches[name].seen_from(name) if name in matches else None for name in verdict.order]
+        sizes = {
+            f"At {size}": [f"{each.mean_rank_by_size[size]:.2f}" for each in rows] for size in rows[0].mean_rank_by_size
         }
+        columns = {
+            "Algorithm": verdict.order,
+            "Verdict": [standing_of(verdict, name) for name in verdict.order],
+            "W–T–L": [record(match) if match else "" for match in own],
+            "p": [p_text(match.adjusted_p_value) if match else "" for match in own],
+            "Mean rank": [f"{each.mean_rank:.2f}" for each in rows],
+            **sizes,
+        }
+        if not matches:
+            columns = {"Algorithm": verdict.order}
+        if (suite.by_aocc and max(each.aocc.value for each in rows) >= 0.001) or not matches:
+            columns["AOCC"] = [with_interval(each.aocc, ".3f") for each in rows]
+        cells, title = (
+            [list(row) for row in zip(*columns.values(), strict=True)],
+            f"Over {len(self.problems):,} problems",
+        )
+        yield Table(title, list(columns), cells, 1 + bool(matches), ("AOCC", *sizes))
+        notes = [
+            "W–T–L counts problems won, tied and lost against the first row, by their own tests; p pools those, with "
+            f"Holm's correction. Ranks are by {self._ranked_by}{', overall and at each size' if sizes else ''}."
+        ]
+        aocc = ["AOCC is the share of targets reached, averaged over log evaluations."] * ("AOCC" in columns)
+        yield Paragraph(" ".join([*notes * bool(matches), *aocc]), "note")
+        if suite.friedman is not None:
+            functions = plural(suite.functions, "function")
+            yield Paragraph(f"Friedman's test of the ranks on {functions} gives {p_clause(suite.friedman)}.", "answer")
+
+    def _pairs(self) -> Iterator[Element]:
+        suite, place = self.suite, self.suite.verdict.order.index
+        matches = [
+            (each.seen_from(min(each.pair, key=place)), suite.wilcoxon.get(each.pair)) for each in suite.verdict.pairs
+        ]
+        rows = [
+            [*own.pair, record(own), p_text(own.adjusted_p_value), *([] if p is None else [p_text(p)])]
+            for own, p in sorted(matches, key=lambda item: (place(item[0].a), place(item[0].b)))
+        ]
+        if rows:
+            yield Table(
+                "Problems that A wins, ties and loses", ["A", "B", "W–T–L", "p", "Wilcoxon"][: len(rows[0])], rows, 2
+            )
+        if suite.wilcoxon:
+            yield Paragraph(
+                f"p is about these problems. Wilcoxon's test of {self._ranked_by} is about others like them, and takes "
+                "the sizes of one function as one. Both have Holm's correction.",
+                "note",
+            )
+
+    def _by_problem(self) -> Iterator[Element]:
+        suite, names, cells = self.suite, self.suite.verdict.order, {}
+        for cell in suite.cells:
+            figure = cell.aocc if suite.by_aocc else cell.regret
+            cells[cell.problem, cell.algorithm] = NOTHING if figure is None else f"{figure:.3f}{' *'[cell.rank == 1]}"
+        yield self.leaders()
         for first in range(0, len(names), _COLUMNS):
             own = names[first : first + _COLUMNS]
-            rows = [[problem, *(cells[problem, name] for name in own)] for problem in suite.problems]
-            yield Table("AOCC on each problem (* highest)", ["Problem", *own], rows)
-        yield from description.parameters([each.method for each in self.problems])
+            rows = [[each.dataset.title, *(cells[each.dataset.title, name] for name in own)] for each in self.problems]
+            yield Table(
+                f"{'AOCC' if suite.by_aocc else 'Mean regret'} on each problem (* best)", ["Problem", *own], rows
+            )
+
+    def sections(self) -> Iterator[tuple[str, Iterable[Element]]]:
+        yield "Each pair", self._pairs()
+        yield "Problem by problem", self._by_problem()
 
     def lists(self) -> dict[str, list[Json]]:
         suite = self.suite
+        shared = {"ecdf_evaluations": plain(suite.evaluations), "friedman_p_value": suite.friedman}
         return {
-            "ranking": [entry(each) | {"ecdf_evaluations": plain(suite.evaluations)} for each in suite.ranking],
-            "ranking_pairs": [entry(each) for each in suite.duels],
+            "ranking": [entry(each) | shared for each in suite.ranking],
+            "ranking_pairs": [
+                entry(each) | {"wilcoxon_p_value": suite.wilcoxon.get(each.pair)} for each in suite.verdict.pairs
+            ],
             "by_problem": [entry(each) for each in suite.cells],
         }
 
     def methods(self) -> Iterator[str]:
-        over_problems = self.suite.over_problems
-        test = "Wilcoxon's signed-rank test over problems" if over_problems else "a sign test over paired runs"
+        yield from super().methods()
         yield (
-            "Runs were scored by the area under the ECDF (AOCC) over log evaluations, for 41 targets spaced "
-            "logarithmically from a random string's gap to the best known value down to 1/10,000 of it. "
-            f"Algorithms were ranked by it on each problem, and compared by {test} with Holm's correction at 5%."
+            "A pair's wins, ties and losses count the problems' own verdicts. One algorithm beats another over the "
+            "suite if it wins more problems than it loses, ranks no worse, and the sum of the problems' standardised "
+            "test statistics is significant."
         )
+        if self.suite.by_aocc:
+            yield (
+                "Ranks are by the area under the ECDF (AOCC) over log evaluations, for 41 targets spaced "
+                "logarithmically from a random string's gap to the best known value down to 1/10,000 of it."
+            )
+        if self.suite.wilcoxon:
+            yield "Friedman's and Wilcoxon's tests took the sizes of one function as one unit."
 
     def drawings(self, looks: "Looks") -> Iterator["Drawing"]:
         from gpu_walsh.reports.figures import studies
 
-        if self.suite.duels:
-            yield studies.critical_difference(self.suite, looks)
+        if self.suite.verdict.pairs:
+            yield studies.mean_ranks(self.suite)
         yield studies.ecdf(self.suite, looks)

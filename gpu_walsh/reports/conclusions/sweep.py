@@ -1,101 +1,74 @@
 """The verdict and the table that end a sweep."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gpu_walsh.analysis.regret import Basis
-from gpu_walsh.analysis.sweep import ByRegret, Ranking, Setting, Sweep, Verdict
+from gpu_walsh.analysis.method import Method
+from gpu_walsh.analysis.sweep import Ranking, Sweep
+from gpu_walsh.analysis.verdicts import Verdict
 from gpu_walsh.data.arena import Json
-from gpu_walsh.reports.answers import RELIABLE, answer
+from gpu_walsh.reports import description, standings
 from gpu_walsh.reports.conclusions.base import Conclusion
-from gpu_walsh.reports.description import parameters, scant_evidence, scope
 from gpu_walsh.reports.elements import Element, Paragraph, Table
+from gpu_walsh.reports.methods import design_of
+from gpu_walsh.reports.opening import claim, opening, within_limit
+from gpu_walsh.reports.standings import Standings
 from gpu_walsh.reports.summary import entry
 from gpu_walsh.reports.sweep_table import job_entry, write_sweep_table
-from gpu_walsh.reports.values import SCALES
-from gpu_walsh.reports.words import capitalised, listing, percent, plural, with_interval, with_margin
+from gpu_walsh.reports.words import listing, plural
 
 if TYPE_CHECKING:
     from gpu_walsh.reports.figures.style import Drawing, Looks
 
-_SHORT = {Verdict.TIED: "cannot tell"}
-_MEASURES = {
-    None: "which succeeds first",
-    Basis.OPTIMUM: "mean regret",
-    Basis.BOUND: "the mean gap to a bound",
-    Basis.BEST_FOUND: "the mean gap to the best value found",
-}
+
+def _standings(ranking: Ranking) -> Standings:
+    return Standings(ranking.verdict, ranking.description, ranking.values, ranking.value_measure, ranking.efforts)
 
 
-def _standing(verdicts: dict[str, Verdict | None]) -> str:
-    best, tied, usually = (
-        [name for name, verdict in verdicts.items() if verdict is kind]
-        for kind in (Verdict.BEST, Verdict.TIED, Verdict.USUALLY_WORSE)
-    )
-    if not best:
-        return "no setting is ahead of another, so the data cannot tell which is best"
-    if len(verdicts) == 1:
-        return f"{best[0]} is the only setting"
-    if tied:
-        return f"{best[0]} leads, but cannot be told from {listing(tied, 'or')}"
-    return f"{best[0]} is usually ahead of the others" if usually else f"{best[0]} is best"
+def _tables(rankings: list[Ranking]) -> Iterator[Element]:
+    """Groups with the same columns share one."""
+    joined: dict[tuple[str, ...], list[Element]] = {}
+    for ranking in rankings:
+        table, note = standings.table(_standings(ranking), own_units=False)
+        assert isinstance(table, Table)
+        rows = [[f"{ranking.group} {row[0]}".strip(), *row[1:]] for row in table.rows]
+        title = table.title if len(rankings) == 1 else "Each group of settings"
+        first = joined.setdefault(
+            tuple(table.header), [replace(table, title=title, header=["Setting", *table.header[1:]], rows=[]), note]
+        )[0]
+        assert isinstance(first, Table)
+        first.rows.extend(rows)
+    yield from (element for own in joined.values() for element in own)
 
 
-def _verdict(ranking: Ranking) -> Iterator[Element]:
-    problem, settings = ranking.description, ranking.settings
-    overall = _standing({each.name: each.place.verdict for each in settings})
-    where = f"on {scope(problem)}, by {_MEASURES[ranking.basis]}"
-    sentences = [f"With {ranking.group}, {where}: {overall}." if ranking.group else f"{capitalised(where)}: {overall}."]
-    for label in dict.fromkeys(each.entrant.algorithm for each in settings if each.verdict_within_algorithm):
-        own = _standing(
-            {each.name: each.verdict_within_algorithm for each in settings if each.entrant.algorithm == label}
-        )
-        if own != overall:
-            sentences.append(f"Among the settings of {label}, {own}.")
-    yield Paragraph(" ".join(sentences), "verdict")
-    if ranking.basis is None and not problem.target_known:
-        yield Paragraph("Success is reaching the best value that any run found.", "answer")
-    if (reliable := ranking.reliable) and (reliable.beats or reliable.usually_beats):
-        yield Paragraph(f"Reliable: {answer(reliable, RELIABLE, problem.instances)}", "answer")
-    if any(each.place.verdict is Verdict.USUALLY_WORSE for each in settings):
-        yield from scant_evidence(problem)
+def _opening_of_groups(rankings: list[Ranking]) -> str:
+    measures = listing(sorted({ranking.verdict.measure for ranking in rankings}))
+    start = f"The sweep has {len(rankings):,} groups that differ in more than the algorithm, so each is judged apart"
+    if not (contested := [ranking for ranking in rankings if ranking.verdict.pairs]):
+        return f"{start}. Each has one setting, so nothing is compared."
+    said = (f"With {each.group}, {claim(each.verdict, 1)}." for each in contested)
+    return within_limit(lambda _: f"{start}, by {measures}.", said)
 
 
-def _row(setting: Setting) -> list[str]:
-    own, place = setting.headline, setting.place
-    cells = [f"{setting.group} {setting.name}".strip(), _SHORT.get(place.verdict, place.verdict.value)]
-    if isinstance(own, ByRegret):
-        return [*cells, str(len(setting.entrant.seeds)), with_margin(own.regret, ".4f")]
-    rate = "" if place.verdict is Verdict.BEST else percent(place.win_rate_against_best)
-    return [*cells, rate, with_interval(own.success_rate, ".0%"), with_interval(own.ert)]
-
-
-def _rankings(sweep: Sweep) -> Iterator[Element]:
-    for ranking in sweep.rankings:
-        yield from _verdict(ranking)
-    for basis in dict.fromkeys(ranking.basis for ranking in sweep.rankings):
-        own = [ranking for ranking in sweep.rankings if ranking.basis is basis]
-        reached = "Solved" if all(ranking.description.target_known for ranking in own) else "Reached"
-        columns = ["Seeds", SCALES[basis][0]] if basis else ["Win rate", reached, "ERT"]
-        rows = [_row(setting) for ranking in own for setting in ranking.settings]
-        yield Table(
-            f"Each setting against the best by {_MEASURES[basis]}", ["Setting", "Verdict", *columns], rows, names=2
-        )
-        note = "Seeds are pooled, intervals are 95%, and verdicts have Holm's correction for all pairs."
-        yield Paragraph(
-            note if basis else f"{note} The win rate is how often a setting is first against the best.", "note"
-        )
-    yield from parameters(sweep.methods)
-    if sweep.failures:
-        yield Paragraph(f"{plural(len(sweep.failures), 'failure')}:", "warning")
+def _failures(sweep: Sweep) -> Iterator[Element]:
     for failure in sweep.failures:
         keys = " ".join(f"{key}={value}" for key, value in failure.overrides.items())
         job = f"Job {failure.job} ({keys}): " if keys else f"Job {failure.job}: "
         yield Paragraph(failure.cause if failure.job is None else job + failure.cause, "warning")
-    if sweep.devices:
-        yield Paragraph(f"The jobs ran on: {'; '.join(sweep.devices)}.")
+
+
+def _within_algorithms(ranking: Ranking) -> Iterator[Element]:
+    families = defaultdict(list)
+    for each in ranking.settings:
+        if each.verdict_within_algorithm not in (None, "worse"):
+            families[each.entrant.algorithm].append(each.name)
+    for label, names in families.items():
+        where = f" with {ranking.group}" if ranking.group else ""
+        said = f"{names[0]} beats the others" if len(names) == 1 else f"{listing(names)} are level at the top"
+        yield Paragraph(f"Among the settings of {label}{where}, {said}.", "answer")
 
 
 @dataclass(frozen=True)
@@ -130,11 +103,42 @@ class SweepConclusion(PooledConclusion):
 
     has_own_verdict = True
 
-    def verdict(self) -> Iterator[Element]:
-        return _rankings(self.sweep)
+    @property
+    def methods_used(self) -> list[Method | None]:
+        return list(self.sweep.methods)
+
+    def verdicts(self) -> list[tuple[str, Verdict]]:
+        return [(ranking.group or "sweep", ranking.verdict) for ranking in self.sweep.rankings]
+
+    def headline(self) -> Iterator[Element]:
+        rankings, failures = self.sweep.rankings, self.sweep.failures
+        if len(rankings) == 1:
+            yield Paragraph(opening(_standings(rankings[0])), "verdict")
+        else:
+            yield Paragraph(_opening_of_groups(rankings) if rankings else "No job has finished.", "verdict")
+        if failures:
+            yield Paragraph(f"{plural(len(failures), 'failure')}, which the verdict leaves out:", "warning")
+        yield from _failures(self.sweep)
+        yield from (each for ranking in rankings for each in description.warnings(ranking.description))
+        yield from _tables(rankings)
+        yield from (each for ranking in rankings for each in _within_algorithms(ranking))
+        if len(rankings) == 1:
+            yield from standings.cautions(_standings(rankings[0]))
+
+    def sections(self) -> Iterator[tuple[str, Iterable[Element]]]:
+        if len(self.sweep.rankings) > 1:
+            openings = (f"{each.group}. {opening(_standings(each))}" for each in self.sweep.rankings)
+            yield "Each group", map(Paragraph, openings)
+        if self.sweep.devices:
+            yield "The jobs", [Paragraph(f"The jobs ran on: {'; '.join(self.sweep.devices)}.")]
 
     def methods(self) -> Iterator[str]:
-        yield "A sweep's seeds were pooled, and each setting was tested against the best, with Holm's correction."
+        rankings = self.sweep.rankings
+        yield "Jobs that differ only in their algorithms and seeds were compared, with the seeds pooled."
+        if rankings:
+            yield from design_of(
+                {e.verdict.measure for e in rankings}, {e.description.these_instances for e in rankings}
+            )
 
     def drawings(self, looks: "Looks") -> Iterator["Drawing"]:
         from gpu_walsh.reports.figures import studies

@@ -12,6 +12,7 @@ from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.give_up import GiveUp
 from gpu_walsh.reports.figures import style
 from gpu_walsh.reports.figures.style import Drawing, Looks
+from gpu_walsh.reports.standings import Standings
 from gpu_walsh.reports.words import short
 
 
@@ -31,12 +32,18 @@ def _run_lengths(entries: list[GiveUp], target_known: bool, looks: Looks) -> Dra
     return Drawing("run_lengths", "Run-length distributions, by Kaplan and Meier's estimate.", figure)
 
 
-def _give_up(entries: list[GiveUp], looks: Looks) -> Drawing:
-    figure, panels = style.panels([entry.algorithm for entry in entries], right=0.5)
+def _give_up(entries: list[GiveUp]) -> Drawing:
+    key: style.Key = {
+        "instances solved": {"color": "k"},
+        "share solved": {"color": "0.55", "linestyle": ":"},
+        "best threshold, θ*": {"color": "0.3", "marker": "|", "markersize": 7, "linestyle": ""},
+        "re-simulated there": {"color": "k", "marker": "o", "markerfacecolor": "white", "linestyle": ""},
+    }
+    figure, panels = style.panels([entry.algorithm for entry in entries], key, right=0.5)
     for axes, entry in zip(panels, entries, strict=False):
-        curve, right, colour = entry.curve, axes.twinx(), looks[entry.algorithm]["color"]
+        curve, right = entry.curve, axes.twinx()
         marker = "o" if len(curve.threshold) < 3 else ""
-        axes.plot(curve.threshold, curve.expected_solved, color=colour, marker=marker)
+        axes.plot(curve.threshold, curve.expected_solved, color="k", marker=marker)
         right.step(curve.threshold, curve.solved_share, where="post", color="0.55", linestyle=":", marker=marker)
         if entry.figures.threshold:
             axes.axvline(entry.figures.threshold, color="0.3", linewidth=0.6)
@@ -48,22 +55,18 @@ def _give_up(entries: list[GiveUp], looks: Looks) -> Drawing:
         axes.yaxis.set_major_formatter(lambda value, _: short(value))
         right.set(ylim=(0, 1.02), yticks=(0, 0.5, 1), ylabel="Share solved")
         right.spines.right.set_visible(True)
-    caption = (
-        "Instances solved when giving up at each threshold (solid), and the share solved (dotted). The upright line "
-        "is θ*, and the circle the re-simulated count there."
-    )
-    return Drawing("give_up", caption, figure)
+    return Drawing("give_up", "The instances solved when giving up at each threshold.", figure)
 
 
 def _win_matrix(found: Comparison) -> Drawing:
     names = sorted({name for duel in found.first for name in duel.pair})
     room = 0.3 + 0.055 * max(map(len, map(style.name, names)))
     width = style.COLUMN if len(names) <= 7 else style.PAGE
-    side = min(width - room - 0.1, 0.6 * len(names))
+    side = min(width - room - 0.7, 0.6 * len(names))
     figure, rates = Figure((width, side + 0.7 * room + 0.2)), np.full((len(names), len(names)), np.nan)
     axes = figure.add_axes(
         (
-            (room + (width - room - side) / 3) / width,
+            (room + (width - room - side - 0.7) / 2) / width,
             (0.7 * room + 0.1) / figure.get_figheight(),
             side / width,
             side / figure.get_figheight(),
@@ -78,14 +81,16 @@ def _win_matrix(found: Comparison) -> Drawing:
                 axes.text(
                     column, row, text, ha="center", va="center", color="white" if abs(rate - 0.5) > 0.3 else "black"
                 )
-    axes.imshow(rates, cmap="RdBu", vmin=0, vmax=1, interpolation="nearest")
+    image = axes.imshow(rates, cmap="RdBu", vmin=0, vmax=1, interpolation="nearest")
+    bar = axes.inset_axes((1 + 0.06 / side, 0, 0.08 / side, 1))
+    figure.colorbar(image, cax=bar, ticks=(0, 0.5, 1), label="Row first (* significant)")
     axes.set_xticks(range(len(names)), map(style.name, names), rotation=35, ha="right")
     axes.set_yticks(range(len(names)), map(style.name, names))
-    return Drawing("win_rate", "How often the row is first against the column. * is beyond noise.", figure)
+    return Drawing("win_rate", "How often the row is first against the column. White is undecided.", figure)
 
 
 def _surface(entries: list[Surface]) -> Drawing:
-    figure, panels = style.panels([entry.algorithm for entry in entries], right=0.45)
+    figure, panels = style.panels([entry.algorithm for entry in entries], {}, right=0.6)
     for axes, entry in zip(panels, entries, strict=False):
         deadlines, chances = entry.deadlines, np.array(entry.probability, float)
         image = axes.imshow(chances, origin="lower", aspect="auto", vmin=0, vmax=1, interpolation="nearest")
@@ -93,19 +98,24 @@ def _surface(entries: list[Surface]) -> Drawing:
         axes.set_xticks(marks, [short(deadlines[mark]) for mark in marks])
         axes.set_yticks(range(0, len(entry.levels), 3), [f"{level:.0%}" for level in entry.levels[::3]])
         axes.set(xlabel="Deadline (evaluations)", ylabel="Way to the best known")
-    figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), ticks=(0, 0.5, 1))
+    figure.colorbar(image, cax=axes.inset_axes((1.04, 0, 0.05, 1)), ticks=(0, 0.5, 1), label="Chance")
     return Drawing("surface", "The chance of reaching a baseline by a deadline. White is past the data.", figure)
 
 
 def _convergence(entries: list[Convergence], looks: Looks) -> Drawing:
-    figure, axes = style.plot(
-        {e.algorithm: looks[e.algorithm] for e in entries}, "Evaluations", "Gap to the best known"
+    curves = {
+        each.algorithm: ([p.evaluations for p in own], [p.gap.value for p in own], own[-1].gap if own else None)
+        for each in entries
+        for own in [each.points]
+    }
+    figure = style.progress(curves, "Gap to the best known", looks)
+    if gaps := [gap for _, own, _ in curves.values() for gap in own if gap > 0]:
+        figure.axes[0].set_ylim(min(gaps) / 2, 1.3 * max(gaps))
+        style.logarithmic(figure.axes[0], "y")
+    caption = (
+        "The mean gap, where 1 is the runs' first value. A curve leaves the plot once every run has the best known."
     )
-    points = {e.algorithm: ([p.evaluations for p in e.points], style.ends(p.gap for p in e.points)) for e in entries}
-    style.series(axes, points, looks)
-    if any(entry.points for entry in entries):
-        style.logarithmic(axes, "x")
-    return Drawing("convergence", "The mean gap, where 1 is the runs' first value, with 95% intervals.", figure)
+    return Drawing("convergence", caption, figure)
 
 
 def _one_instance(findings: Findings, looks: Looks) -> Iterator[Drawing]:
@@ -134,12 +144,12 @@ def drawings(findings: Findings, found: Comparison, looks: Looks) -> Iterator[Dr
     known = findings.description.target_known
     if any(each.figures.solved for each in found.efforts):
         yield _run_lengths(found.give_up, known, looks)
-    if found.convergence:
+    if found.convergence and Standings.of(findings).shows_efforts:  # Otherwise the best values' own figure serves.
         yield _convergence(found.convergence, looks)
     if found.first:
         yield _win_matrix(found)
     yield from _one_instance(findings, looks)
     if known:
-        yield _give_up(found.give_up, looks)
+        yield _give_up(found.give_up)
     if found.surfaces:
         yield _surface(found.surfaces)

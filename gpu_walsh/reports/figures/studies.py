@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -14,44 +15,42 @@ from gpu_walsh.analysis.tuning import Race
 from gpu_walsh.reports.figures import style
 from gpu_walsh.reports.figures.style import Drawing, Looks
 from gpu_walsh.reports.words import value_text
-from gpu_walsh.stats import Estimate
 
 _MOST_ROWS = 60
 _WIDE = 20  # A range that spans this factor gets a logarithmic axis.
+_DOT: dict[str, Any] = {"color": "k", "marker": "o", "linestyle": ""}
+_RING = _DOT | {"markerfacecolor": "white"}
+_SIZE_MARKERS = "1234"
+_LAWS = {"power law": "-", "exponential": "--"}
 _NUMERIC_KEY = re.compile(r"([\w.]+)=([-+]?\d+\.?\d*(?:e[-+]?\d+)?)")
 
 
 def settled(pairs: list[Settled]) -> Drawing:
     shown, margin = pairs[:_MOST_ROWS], pairs[0].margin
-    figure, axes = style.rows([f"{pair.a} : {pair.b}" for pair in shown], "Win rate of the first")
+    key = {"has a winner": _DOT, "has none": _RING, **style.FLAT_BAR, "margin": {"color": "0.9", "linewidth": 5}}
+    figure, axes = style.rows([f"{pair.a} : {pair.b}" for pair in shown], "Win rate of the first", key)
     axes.axvspan(0.5 - margin, 0.5 + margin, color="0.9")
     axes.axvline(0.5, color="0.4", linewidth=0.7)
     for row, pair in enumerate(shown):
-        style.in_row(
-            axes, row, pair.figures.rate, {"color": "k", "marker": "o", "markerfacecolor": "k" if pair.better else "w"}
-        )
+        style.in_row(axes, row, pair.figures.rate, _DOT if pair.better else _RING)
     axes.set(xlim=(-0.02, 1.02), xticks=(0, 0.25, 0.5, 0.75, 1))
-    return Drawing("win_rates", "Each pair's confidence sequence when it was settled. The margin is grey.", figure)
+    return Drawing("win_rates", "Each pair's confidence sequence when it was settled.", figure)
 
 
-def critical_difference(suite: Suite, looks: Looks) -> Drawing:
-    names, ranks = [each.algorithm for each in suite.ranking], [each.mean_rank for each in suite.ranking]
-    figure, axes = style.rows(names, "Mean rank (1 is best)")
-    undecided, count = {frozenset(duel.pair) for duel in suite.duels if not duel.better}, len(names)
-    columns = [
-        [row, *later]
-        for row in range(count)
-        if (later := [r for r in range(row + 1, count) if {names[row], names[r]} in undecided])
-    ]
-    for place, joined in enumerate(columns, 1):  # Pairwise tests are not transitive, so bars over ranges would mislead.
-        across = [count * (1.05 + 0.3 * place / max(len(columns), 4))] * len(joined)
-        axes.plot(across, joined, color="0.45", linewidth=0.7, marker="o", markersize=2.5, markerfacecolor="white")
-        axes.plot(across[0], joined[0], "o", color="k", markersize=2.5)
-    for row, label in enumerate(names):
-        style.in_row(axes, row, Estimate(ranks[row]), looks[label])
-    axes.set(xlim=(0.7, count * (1.42 if columns else 1.05)), xticks=range(1, count + 1, 1 + count // 9))
-    caption = "Mean ranks. On the right, each black dot is joined to those behind it that it cannot be told from."
-    return Drawing("critical_difference", caption, figure)
+def mean_ranks(suite: Suite) -> Drawing:
+    verdict, ranked = suite.verdict, {each.algorithm: each for each in suite.ranking}
+    key = {"leader, or level with it": _DOT, "behind": _RING}
+    sizes = {f"at {size}": size for size in list(suite.ranking[0].mean_rank_by_size)[: len(_SIZE_MARKERS)]}
+    key |= {
+        text: _DOT | {"color": "0.55", "marker": marker} for text, marker in zip(sizes, _SIZE_MARKERS, strict=False)
+    }
+    figure, axes = style.rows(verdict.order, f"Mean rank by {'AOCC' if suite.by_aocc else 'final regret'}", key)
+    for row, name in enumerate(verdict.order):
+        for text, size in sizes.items():
+            axes.plot(ranked[name].mean_rank_by_size[size], row, **key[text])
+        axes.plot(ranked[name].mean_rank, row, **(_RING if name in verdict.behind else _DOT))
+    axes.set(xlim=(0.7, len(ranked) + 0.3), xticks=range(1, len(ranked) + 1, 1 + len(ranked) // 9))
+    return Drawing("critical_difference", "Mean ranks over the problems, where 1 is best, and the verdict.", figure)
 
 
 def ecdf(suite: Suite, looks: Looks) -> Drawing:
@@ -67,26 +66,48 @@ def ecdf(suite: Suite, looks: Looks) -> Drawing:
     )
 
 
+def _laws(own: Scaling) -> dict[str, Callable[[np.ndarray], np.ndarray]]:
+    """The fits that the sizes allow."""
+    laws, fit = dict[str, Callable[[np.ndarray], np.ndarray]](), own.fit
+    if fit and fit.law in ("power", "either"):
+        laws["power law"] = lambda bits: fit.factor * bits**fit.exponent.value
+    if fit and fit.law in ("exponential", "either"):
+        laws["exponential"] = lambda bits: fit.exponential_factor * fit.base.value**bits
+    return laws
+
+
 def scaling(fits: list[Scaling], looks: Looks) -> Drawing:
-    figure, axes = style.plot({each.algorithm: looks[each.algorithm] for each in fits}, "Bits", "ERT (evaluations)")
+    key = {each.algorithm: style.without(looks[each.algorithm], "linestyle") for each in fits} | dict(style.BAR)
+    key |= {
+        law: {"color": "0.4", "linestyle": dashes}
+        for law, dashes in _LAWS.items()
+        if any(law in _laws(e) for e in fits)
+    }
+    figure, axes = style.plot(key, "Bits", "ERT (evaluations)")
     sizes = np.unique([point.bits for each in fits for point in each.sizes])
     for each in fits:
         look, own = looks[each.algorithm], np.array([point.bits for point in each.sizes])
         style.with_bars(axes, own, style.ends(point.ert for point in each.sizes), look, line=False)
-        if each.exponent and each.factor:
-            axes.plot(own, each.factor * own**each.exponent.value, **style.without(look, "marker"))
+        across = np.geomspace(own[0], own[-1], 30)
+        for law, curve in _laws(each).items():
+            axes.plot(across, curve(across), color=look["color"], linestyle=_LAWS[law], linewidth=0.8)
     axes.set_xlim(sizes[0] / 1.1, sizes[-1] * 1.1)
     style.logarithmic(axes, "x")
     if any(point.ert for each in fits for point in each.sizes):
         style.logarithmic(axes, "y")
     axes.set_xticks(sizes[:: 1 + len(sizes) // 8])
     return Drawing(
-        "scaling", "ERT with 95% intervals, and the fitted power laws. A size with no success has no point.", figure
+        "scaling", "ERT at each size, and the fits that the sizes allow. A size with no success has no point.", figure
     )
 
 
 def parameters(race: Race) -> Drawing:
-    figure, panels = style.panels([""] * len(race.parameters), right=0.15)
+    marks: style.Key = {
+        "a setting": _DOT | {"color": "#0072b2", "marker": "."},
+        "the default": _DOT | {"marker": "x"},
+        "the winner": _DOT | {"color": "#d55e00", "marker": "|", "markersize": 7},
+    }
+    figure, panels = style.panels([""] * len(race.parameters), marks, right=0.15)
     for axes, key in zip(panels, race.parameters, strict=False):
         values = [*(trial[key] for trial in race.trials), race.parameters[key]]
         numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values[1:])
@@ -103,7 +124,7 @@ def parameters(race: Race) -> Drawing:
             style.logarithmic(axes, "x")
     return Drawing(
         "parameters",
-        "Each setting's first round, against each parameter. × is the default, and the line the winner.",
+        "Each setting's first round, against each parameter.",
         figure,
     )
 
@@ -130,7 +151,7 @@ def sweep(found: Sweep, looks: Looks) -> Iterator[Drawing]:
             points = defaultdict(list)
             for setting, place, estimate in zip(own, places, figures, strict=True):
                 points[setting.entrant.algorithm].append((place[1] if place else np.nan, *style.ends([estimate])[:, 0]))
-            figure, axes = style.plot({label: looks[label] for label in points}, keys.pop(), measure)
+            figure, axes = style.plot({**{label: looks[label] for label in points}, **style.BAR}, keys.pop(), measure)
             for label, listed in points.items():
                 across, *values = np.array(sorted(listed)).T
                 if np.isnan(across).all():  # An algorithm that was not swept.
@@ -141,7 +162,9 @@ def sweep(found: Sweep, looks: Looks) -> Iterator[Drawing]:
             if 0 < _WIDE * min(numbers) <= max(numbers):
                 style.logarithmic(axes, "x")
         else:
-            figure, axes = style.rows([f"{each.group} {each.name}".strip() for each in own[:_MOST_ROWS]], measure)
-            for row, (setting, estimate) in enumerate(zip(own[:_MOST_ROWS], figures, strict=False)):
-                style.in_row(axes, row, estimate, looks[setting.entrant.algorithm])
+            figure, axes = style.rows(
+                [f"{each.group} {each.name}".strip() for each in own[:_MOST_ROWS]], measure, style.FLAT_BAR
+            )
+            for row, estimate in enumerate(figures[:_MOST_ROWS]):
+                style.in_row(axes, row, estimate, _DOT)
         yield Drawing("sweep" if by_regret else "sweep_ert", f"{measure} of each setting, with 95% intervals.", figure)

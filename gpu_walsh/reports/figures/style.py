@@ -6,7 +6,7 @@ Margins are worked out from the labels' lengths, since measuring every label tak
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,6 +48,11 @@ _USUAL_ORDER = (
 _STEPS = (1, 2, 5, 10)
 _LETTER = 0.058  # Inches.
 _MOST_LETTERS, _MOST_IN_LEGEND = 26, 40
+Key: TypeAlias = Mapping[str, dict[str, Any]]
+"""What each mark means, and how it looks."""
+BAR: Key = {"95% interval": {"color": "0.4", "marker": "|", "markersize": 7, "linestyle": ""}}
+FLAT_BAR: Key = {"95% interval": {"color": "0.4"}}
+BAND: Key = {"95% interval": {"color": "0.85", "linewidth": 5}}
 
 
 @dataclass(frozen=True)
@@ -98,17 +103,14 @@ def _placed(figure: Figure, left: float, bottom: float, width: float, height: fl
     return axes
 
 
-def plot(legend: Mapping[str, dict[str, Any]], across: str, up: str) -> tuple[Figure, Axes]:
-    """One column wide, with the legend below."""
-    listed = list(legend)[:_MOST_IN_LEGEND]
-    columns = max(1, min(len(listed), int(COLUMN / (0.38 + _LETTER * max(map(len, map(name, listed)), default=0)))))
+def _figure(width: float, height: float, key: Key) -> tuple[Figure, float]:
+    """With the key below, and the height that this takes."""
+    listed = list(key)[-_MOST_IN_LEGEND:]
+    columns = max(1, min(len(listed), int(width / (0.38 + _LETTER * max(map(len, map(name, listed)), default=0)))))
     below = 0.14 * -(-len(listed) // columns)
-    figure = Figure((COLUMN, 2.4 + below))
-    axes = _placed(figure, 0.6, 0.45 + below, COLUMN - 0.78, 1.85)
-    axes.set(xlabel=printable(across), ylabel=printable(up))
-    axes.grid(alpha=0.25, linewidth=0.5)
+    figure = Figure((width, height + below))
     if listed:
-        lines = [Line2D([], [], **legend[label]) for label in listed]
+        lines = [Line2D([], [], **key[label]) for label in listed]
         box = figure.legend(
             lines,
             ["-"] * len(lines),
@@ -121,14 +123,43 @@ def plot(legend: Mapping[str, dict[str, Any]], across: str, up: str) -> tuple[Fi
         )
         for text, label in zip(box.get_texts(), listed, strict=True):  # Set late: a leading _ would hide an entry.
             text.set_text(name(label))
+    return figure, below
+
+
+def plot(key: Key, across: str, up: str, right: float = 0.18) -> tuple[Figure, Axes]:
+    """One column wide. `right` is the room beside it."""
+    figure, below = _figure(COLUMN, 2.4, key)
+    axes = _placed(figure, 0.6, 0.45 + below, COLUMN - 0.6 - right, 1.8)
+    axes.set(xlabel=printable(across), ylabel=printable(up))
+    axes.grid(alpha=0.25, linewidth=0.5)
     return figure, axes
 
 
-def rows(labels: Sequence[str], across: str) -> tuple[Figure, Axes]:
+def progress(
+    curves: Mapping[str, tuple[Sequence[float], Sequence[float], Estimate | None]], up: str, looks: Looks
+) -> Figure:
+    """Each curve's evaluations, values and last estimate. Those get a scale of their own, to show small gaps."""
+    figure, axes = plot({**{label: looks[label] for label in curves}, **BAR}, "Evaluations", up, right=1.15)
+    last = axes.inset_axes((1.05, 0, 0.35, 1), xlim=(-0.7, len(curves) - 0.3), xticks=[], title="At the end")
+    last.yaxis.tick_right()
+    last.yaxis.set_major_locator(MaxNLocator(5, steps=_STEPS))
+    last.spines.right.set_visible(True)
+    last.spines.left.set_visible(False)
+    for place, (label, (times, values, final)) in enumerate(curves.items()):
+        axes.plot(times, values, **looks[label], markevery=slice(len(times) % 2 == 0, None, 2))
+        with_bars(last, [place], ends([final]), looks[label], line=False)
+    if any(len(times) for times, _, _ in curves.values()):
+        logarithmic(axes, "x")
+    for own in (axes, last):
+        own.yaxis.set_major_formatter(lambda value, _: short(value) if abs(value) >= 1e6 else f"{value:,.6g}")
+    return figure
+
+
+def rows(labels: Sequence[str], across: str, key: Key) -> tuple[Figure, Axes]:
     """A row for each label, from the top."""
     left, height = 0.2 + _LETTER * max(map(len, map(name, labels))), 0.2 + 0.17 * len(labels)
-    figure = Figure((COLUMN, height + 0.5))
-    axes = _placed(figure, left, 0.42, COLUMN - left - 0.2, height)
+    figure, below = _figure(COLUMN, height + 0.5, key)
+    axes = _placed(figure, left, 0.42 + below, COLUMN - left - 0.2, height)
     axes.set_yticks(range(len(labels)), map(name, labels))
     axes.set(xlabel=printable(across), ylim=(len(labels) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS))
@@ -136,18 +167,18 @@ def rows(labels: Sequence[str], across: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def panels(titles: Sequence[str], right: float = 0.1) -> tuple[Figure, list[Axes]]:
+def panels(titles: Sequence[str], key: Key, right: float = 0.1) -> tuple[Figure, list[Axes]]:
     """One column wide for one panel, and otherwise two. `right` is the room beside each."""
     count = min(len(titles), MOST_PANELS)
     columns = 2 if count == 4 else min(count, 3)
     lines, pitch = -(-count // columns), (COLUMN if count == 1 else PAGE) / columns
-    figure, made = Figure((pitch * columns, 2.05 * lines)), []
+    (figure, below), made = _figure(pitch * columns, 2.05 * lines, key), []
     for place in range(count):
         made.append(
             _placed(
                 figure,
                 0.58 + pitch * (place % columns),
-                0.42 + 2.05 * (lines - 1 - place // columns),
+                0.42 + below + 2.05 * (lines - 1 - place // columns),
                 pitch - 0.58 - right,
                 1.4,
             )
@@ -186,6 +217,10 @@ def in_row(axes: Axes, row: int, estimate: Estimate | None, look: dict[str, Any]
     value, low, high = ends([estimate])[:, 0]
     axes.plot([low, high], [row, row], color=look["color"])
     axes.plot([value], [row], **look)
+
+
+def key_of_series(labels: Sequence[str], points: int, looks: Looks) -> Key:
+    return {**{label: looks[label] for label in labels}, **(BAND if len(labels) <= MOST_BANDS and points > 1 else BAR)}
 
 
 def series(axes: Axes, points: Mapping[str, tuple[Sequence[float], np.ndarray]], looks: Looks) -> None:
