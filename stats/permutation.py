@@ -59,12 +59,16 @@ def _step(scores: np.ndarray) -> float:
     if (2 * sizes % 1 == 0).all() and sizes[-1] < 2**52:
         return float(np.gcd.reduce((2 * sizes).astype(np.int64)) / 2)
     gaps = np.diff(sizes)
-    gap = gaps[gaps > 1e-9 * sizes[-1]].min()
-    return float(gap) if np.allclose(sizes / gap, np.rint(sizes / gap), rtol=0, atol=1e-4) else 0.0
+    steps = gaps[gaps > 1e-9 * sizes[-1]].min() / np.arange(1, 13)
+    multiples = sizes[:64, None] / steps
+    return float(steps[(np.abs(multiples - np.rint(multiples)) < 1e-6).all(axis=0)].max(initial=0))
 
 
-def _exact(groups: Groups) -> float:
-    """Builds the law of a's total, dealing out one score at a time. Zeros need no dealing."""
+def _exact(groups: Groups, count: int) -> float:
+    """Builds the law of a's total, dealing out one of the `count` scores at a time. Zeros need no dealing.
+
+    Where over a quarter are zeros the law is coarse, which costs power. There the total seen counts half (mid-p).
+    """
     scores = np.concatenate([each[each != 0] for group in groups for each in group])
     step = _step(scores)
     step = step if step * _GRID >= np.abs(scores).sum() else np.abs(scores).sum() / _GRID
@@ -82,7 +86,10 @@ def _exact(groups: Groups) -> float:
             grown[1:, max(score, 0) :][:, :width] += to_a
             laws, lowest = grown[: len(a) + 1], lowest + min(score, 0)
         law = laws.sum(axis=0)
-    return min(1.0, float(law[np.abs(lowest + np.arange(len(law)) - mean) >= abs(seen - mean) - 1e-6].sum()))
+    beyond = np.abs(lowest + np.arange(len(law)) - mean) - abs(seen - mean)
+    return min(
+        1.0, float(law[beyond > 1e-6].sum() + law[abs(beyond) <= 1e-6].sum() / (1 + (4 * len(scores) < 3 * count)))
+    )
 
 
 def _deviate(excess: float, variance: float, scores: np.ndarray) -> Deviate:
@@ -97,7 +104,7 @@ def flip_test(differences: np.ndarray) -> tuple[float, Deviate]:
     deviate = _deviate(unequal.sum() / 2, np.square(unequal).sum() / 4, unequal)
     if len(unequal) > _MOST_EXACT:
         return deviate.p_value, deviate
-    return _exact([(np.array([each]), np.zeros(1)) for each in np.sort(unequal)]), deviate
+    return _exact([(np.array([each]), np.zeros(1)) for each in np.sort(unequal)], len(differences)), deviate
 
 
 def _shuffle_test(groups: Groups) -> tuple[float, Deviate]:
@@ -114,7 +121,7 @@ def _shuffle_test(groups: Groups) -> tuple[float, Deviate]:
     fewest = sum(min(len(a), len(b)) for a, b in groups)  # With very few on one side, the limit comes much later.
     if len(scores) > _MOST_EXACT and len(scores) * fewest > _MOST_EXACT**2 / 2:
         return deviate.p_value, deviate
-    return _exact(shifted), deviate
+    return _exact(shifted, sum(len(a) + len(b) for a, b in groups)), deviate
 
 
 class _Flips:

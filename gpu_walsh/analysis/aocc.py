@@ -36,9 +36,10 @@ def _hits(dataset: Dataset, label: str) -> np.ndarray:
 
 
 def progress(problems: Sequence[Findings], label: str, times: np.ndarray) -> Progress:
+    """A problem on which no run was cut off counts to the last of the times."""
     areas, ecdf = [], np.zeros(len(times))
     for each in problems:
-        hits, end = _hits(each.dataset, label), 1 + (each.verdict.evaluations or 1)
+        hits, end = _hits(each.dataset, label), 1 + (each.verdict.evaluations or times[-1])
         own = np.log(end / np.minimum(hits, end)).mean(axis=1) / np.log(end)
         areas.append(stats.mean_estimate(units_of(each.dataset, own, each.dataset.tables[label].instance)))
         ecdf += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, end - 1), "right") / hits.size

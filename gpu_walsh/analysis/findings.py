@@ -49,7 +49,9 @@ def examine(dataset: Dataset, questions: Questions, method: Method | None = None
     else:
         measure, matches = scores.measure, decide(checkpoints[-1].matches)
     names = [row.algorithm for row in checkpoints[-1].ranked] if checkpoints else dataset.labels
-    verdict = Verdict.of(measure, budget, matches, in_order(matches, names))
+    problem = describe(dataset)
+    has_budget = stated or questions.checkpoints or any(each.budgets for each in problem.algorithms)
+    verdict = Verdict.of(measure, budget if has_budget else None, matches, in_order(matches, names))
 
     comparison = compare(dataset, questions, budget) if questions.efforts else None
     sides = [each.matches for each in checkpoints[: None if questions.efforts else -1]]
@@ -57,4 +59,4 @@ def examine(dataset: Dataset, questions: Questions, method: Method | None = None
     checkpoints = [replace(each, matches=decide(each.matches, gate)) for each in checkpoints]
     whole = [entry for entries in characterized for entry in entries] if all(characterized) else []
     comparison = comparison and comparison.judged(gate)
-    return Findings(dataset, questions, describe(dataset), verdict, checkpoints, whole, comparison, settled, method)
+    return Findings(dataset, questions, problem, verdict, checkpoints, whole, comparison, settled, method)

@@ -78,8 +78,9 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
     """Of the algorithms that ran on every problem."""
     if not (labels := sorted(set.intersection(*(set(each.dataset.labels) for each in problems)))):
         return None
-    budgets, by_aocc = {each.verdict.evaluations or 1 for each in problems}, problems[0].questions.efforts
-    times = np.unique(np.rint(np.geomspace(1, max(budgets), _TIMES)))
+    budgets, by_aocc = {each.verdict.evaluations for each in problems}, problems[0].questions.efforts
+    longest = max(e.verdict.evaluations or max(own.longest for own in e.description.algorithms) for e in problems)
+    times = np.unique(np.rint(np.geomspace(1, longest, _TIMES)))
     made = {label: progress(problems, label, times) for label in labels}
     areas = np.array([made[label].areas for label in labels]).T
     rows = [{row.algorithm: row.regret for own in each.checkpoints[-1:] for row in own.rows} for each in problems]
@@ -110,7 +111,7 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
     matches = decide([_match(a, b, [own[a, b] for own in tests if (a, b) in own], mean_ranks) for a, b in pairs])
     leader = in_order(matches, names := [each.algorithm for each in ranking])[0]
     order = sorted(names, key=lambda name: name != leader)
-    verdict = Verdict.of(Measure.PROBLEMS, min(budgets) if len(budgets) == 1 else None, matches, order)
+    verdict = Verdict.of(Measure.PROBLEMS, budgets.pop() if len(budgets) == 1 else None, matches, order)
     friedman, wilcoxon = None, {}
     if len(functions) >= FEW_INSTANCES and pairs:
         means = np.array([costs[own].mean(axis=0) for own in functions])

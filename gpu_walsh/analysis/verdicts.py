@@ -97,8 +97,9 @@ def decide(duels: Sequence[_Duel], gate: Gate | None = None, untested: int = 0) 
     """`untested` counts further pairs that could have been chosen, where these were chosen by looking at the data."""
     corrected, judged = _corrected(duels, untested), []
     for duel in duels:
-        p_value = max(corrected.get(duel.pair, 1.0), (gate or {}).get(duel.pair, 0.0))
-        better = (duel.a if duel.lead > 0 else duel.b) if duel.lead and p_value < LEVEL else None
+        p_value = corrected.get(duel.pair, 1.0)
+        is_shown = duel.lead and max(p_value, (gate or {}).get(duel.pair, 0.0)) < LEVEL
+        better = (duel.a if duel.lead > 0 else duel.b) if is_shown else None
         judged.append(replace(duel, adjusted_p_value=p_value, better=better))
     return judged
 
@@ -122,6 +123,7 @@ def in_order(duels: Sequence[Duel], names: Sequence[str]) -> list[str]:
 class Verdict:
     measure: Measure
     evaluations: int | None
+    """None where no recorded run was cut off, or a suite's problems have budgets of their own."""
     leader: str
     level: list[str]
     """Those that cannot be told from the leader."""

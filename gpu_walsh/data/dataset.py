@@ -97,12 +97,15 @@ class Dataset:
 
     @cached_property
     def best_found(self) -> np.ndarray:
-        """By the scored runs, so that one of them has always reached it."""
+        """By the scored runs, on the instance or on any copy of it."""
         least = np.full(len(self.instances), np.inf)
         for runs in (*self.traces.values(), *self.rows.values()):
             costs = self.sign * runs.best  # type: ignore[attr-defined]
             costs[np.isnan(costs)] = np.inf
             np.minimum.at(least, runs.instance, costs)  # type: ignore[attr-defined]
+        if self.instances.distinct < len(self.instances):
+            np.minimum.at(shared := np.full(len(least), np.inf), self.instances.function, least)
+            least = shared[self.instances.function]
         least[np.isinf(least)] = np.nan
         return np.multiply(least, self.sign, out=least)
 

@@ -12,6 +12,9 @@ from gpu_walsh.problems.builders import table_pool, term_pool
 from gpu_walsh.problems.formulas import formula_pool
 from gpu_walsh.problems.generator import Generator, layouts
 
+BENCHMARK_FAMILIES = ("jump", "labs", "leadingones", "onemax", "pbo")
+"""For results folders, which name a problem by its family."""
+
 
 class Benchmark(Generator):
     """Maximised."""

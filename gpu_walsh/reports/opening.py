@@ -68,11 +68,13 @@ def figures(own: Standings, rivals: list[str]) -> str:
         return _means(own, rivals)
     efforts = [own.efforts[label] for label in (own.verdict.leader, *rivals)]
     erts, first = [short(each.ert.value) for each in efforts if each.ert], efforts[0]
+    known = own.problem.target_known
     if all(each.mean for each in efforts):
-        return f"It took {_against([f'{erts[0]} evaluations on average', *erts[1:]], rivals)}."
+        took = f"{erts[0]} evaluations on average{'' if known else f' to reach {own.goal}'}"
+        return f"It took {_against([took, *erts[1:]], rivals)}."
     counts = [f"{each.solved:,}" + f" of {each.runs:,}" * (each.runs != first.runs) for each in efforts[1:]]
     share = f"{first.solved:,} of {plural(first.runs, 'run')}"
-    solved = f"It solved {_against([share, *counts], rivals)}"
+    solved = f"It {'solved' if known else f'reached {own.goal} in'} {_against([share, *counts], rivals)}"
     if rivals and len(erts) == len(efforts) and 2 * first.solved > first.runs:
         return f"{solved}, with an ERT of {erts[0]} evaluations against {listing(erts[1:])}."
     means = [own.number(mean.value) for label in (own.verdict.leader, *rivals) if (mean := own.mean(label))]
@@ -131,7 +133,7 @@ def _have_one_budget(own: Standings) -> bool:
 def _where(own: Standings, on: str | None = None) -> str:
     """`on` takes the place of the instances."""
     on = f"on {scope(own.problem, own.noun)}" if on is None else on
-    if not own.has_budget:
+    if not own.verdict.evaluations:
         return capitalised(on) or "With no run cut off"
     return f"{'Within' if own.by_rank and own.problem.target_known else 'After'} {own.moment} {on}".strip()
 

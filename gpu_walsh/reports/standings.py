@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gpu_walsh import stats
+from gpu_walsh.analysis.deadlines import USER
 from gpu_walsh.analysis.description import Description
 from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.regret import Basis, Regret
@@ -33,13 +34,14 @@ class Standings:
     populations: Mapping[str, object] = field(default_factory=dict)
     """Those that came from a search."""
     in_generations: bool = False
-    has_budget: bool = True
-    """False for recorded runs of which none was cut off."""
+    chances: Mapping[str, stats.Estimate | None] = field(default_factory=dict)
+    """Those of meeting the user's own deadline."""
 
     @staticmethod
     def of(findings: Findings) -> "Standings":
         last, method = findings.checkpoints[-1] if findings.checkpoints else None, findings.method
         searched = [own for own in method.algorithms if own.algorithm in method.searched] if method else []
+        chances = findings.comparison.deadlines.chances if findings.comparison else []
         return Standings(
             findings.verdict,
             findings.description,
@@ -48,7 +50,7 @@ class Standings:
             {each.algorithm: each.figures for each in findings.comparison.efforts} if findings.comparison else {},
             {own.algorithm: own.parameters["population"] for own in searched},
             bool(findings.questions.checkpoints) and findings.questions.in_generations,
-            bool(method or any(each.budgets for each in findings.description.algorithms)),
+            {each.algorithm: each.probability for each in chances if each.requirement == USER},
         )
 
     @cached_property
@@ -73,13 +75,19 @@ class Standings:
 
     @property
     def goal(self) -> str:
+        if not self.problem.target_known:
+            return "the best value found"
         if self.problem.target is not None:
             return f"the target of {self.problem.target:.15g}"
         return "the target" if "unknown" in self.problem.optima else "the optimum"
 
     @property
     def shows_efforts(self) -> bool:
-        return self.by_rank and self.problem.target_known and any(each.solved for each in self.efforts.values())
+        """With no target, only where the two at the top nearly always end alike, so that time decides."""
+        if self.problem.target_known:
+            return self.by_rank and any(each.solved for each in self.efforts.values())
+        top = [self.efforts[label] for label in self.verdict.order[:2] if label in self.efforts]
+        return len(top) == 2 and all(2 * each.solved > each.runs for each in top)
 
     def name(self, label: str) -> str:
         return f"{label} (population {self.populations[label]})" if label in self.populations else label
@@ -110,7 +118,7 @@ def record(match: Match) -> str:
 def _effort_columns(own: Standings) -> dict[str, list[str]]:
     efforts = [own.efforts[label] for label in own.verdict.order]
     return {
-        "Solved": [f"{each.solved:,}/{each.runs:,}" for each in efforts],
+        "Solved" if own.problem.target_known else "Reached": [f"{each.solved:,}/{each.runs:,}" for each in efforts],
         "ERT": [with_interval(each.ert) for each in efforts],
         "Median": [short(each.median.value) if each.median else NOTHING for each in efforts],
     }
@@ -139,6 +147,8 @@ def _note(own: Standings, columns: Mapping[str, object]) -> str:
         sentences.append(SCALES[next(iter(own.values.values())).basis])
     if "ERT" in columns:
         sentences.append("ERT is all evaluations over all successes.")
+    if "In time" in columns:
+        sentences.append("In time is the share that meets your deadline.")
     if "p" in columns:
         effect = (
             "A12 is the share of pairs of runs won"
@@ -160,6 +170,9 @@ def table(own: Standings, own_units: bool = True) -> Iterator[Element]:
         columns |= _effort_columns(own)
     if own.value_measure:
         columns |= _value_columns(own, own.value_measure, own_units)
+    if own.chances:
+        chances = map(own.chances.get, order)
+        columns["In time"] = [percent(each.value) if each else "past the data" for each in chances]
     if own.matches:
         matches = [own.matches[label].seen_from(label) if label in own.matches else None for label in order]
         if own.problem.these_instances:
@@ -169,9 +182,8 @@ def table(own: Standings, own_units: bool = True) -> Iterator[Element]:
         columns["p"] = [p_text(match.adjusted_p_value) if match else "" for match in matches]
     main = "ERT" if "ERT" in columns else COLUMNS[own.value_measure or Measure.REGRET]
     spare = [name for name in ("Best value", "Difference", "Median", "Gap", "Regret", "W–T–L") if name != main]
-    title = f"Mean {main.lower()} after {own.moment}"
-    if "ERT" in columns:
-        title = f"Evaluations to {own.goal}" + f", within {own.moment}" * own.has_budget
+    title = f"Evaluations to {own.goal}" if "ERT" in columns else f"Mean {main.lower()}"
+    title += f", within {own.moment}" * bool(verdict.evaluations)
     yield Table(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)], names, tuple(spare))
     yield Paragraph(_note(own, columns), "note")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpu_walsh.data import Dataset
 from gpu_walsh.data.arena import Json
-from gpu_walsh.problems.copies import Benchmark
+from gpu_walsh.problems.copies import BENCHMARK_FAMILIES
 
 Identity: TypeAlias = dict[str, Json]
 Code: TypeAlias = dict[str, str | None]
@@ -39,7 +39,7 @@ class Key:
     def describing(self, dataset: Dataset) -> Dataset:
         """With what the problem's identity tells. A benchmark's instances are copies, though their bits are moved."""
         family, instances = str(self.problem["family"]), dataset.instances
-        if family in (each.family for each in Benchmark.__subclasses__()):
+        if family in BENCHMARK_FAMILIES:
             instances = replace(instances, fingerprint=np.broadcast_to(np.uint64(1), len(instances)))
         function = json.dumps(self.problem | {"bits": None}, sort_keys=True)
         return replace(dataset, instances=instances, family=family, function=function)

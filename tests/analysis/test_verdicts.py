@@ -23,7 +23,7 @@ def opening(done):
 )
 def test_a_lucky_success_gives_no_advice(command, line):
     done = command(line, to="o")
-    assert done.summary["give_up"][0]["advised_threshold"] is None and "do not give up" in done.text
+    assert done.summary["give_up"][0]["advised_threshold"] is None and "never giving up" in done.text
 
 
 @pytest.mark.slow
@@ -32,7 +32,7 @@ def test_a_lucky_success_gives_no_advice(command, line):
 def test_the_best_found_does_not_pass_for_solved(command, shared_data, experiment, algorithms):
     line = f"experiment={experiment} problem=files problem.path={shared_data}/satlib/uf100 budget=1e4 export=csv"
     done = command(line, f"algorithms={algorithms}", to="o")
-    assert "solved" not in opening(done) and "optimum" not in opening(done) and "short of a bound" in opening(done)
+    assert "solved" not in opening(done) and "optimum" not in opening(done) and "mean best value" in opening(done)
     row = next(entry for entry in reversed(done.summary["regret"]) if entry["algorithm"] == "random")
     best = gw.run(Random(), gw.read_pool(shared_data / "satlib/uf100"), 10_000).best.mean()
     assert (row["best_value"], row["regret"]) == pytest.approx((best, (430 - best) / (430 / 8)))
@@ -40,26 +40,26 @@ def test_the_best_found_does_not_pass_for_solved(command, shared_data, experimen
 
 
 @pytest.mark.slow
-def test_each_question_gets_its_own_answer(command):
+def test_a_comparison_has_one_verdict_and_a_row_for_each_use_case(command):
     line = "experiment=compare problem=trap problem.bits=25 functions=20 budget=3e5 algorithms=[p3,dsmga2,vga]"
     done = command(line, "algorithms.dsmga2.population=100", to="o")
-    assert "indistinguishable" not in done.text and "one function (all 20 instances are the same)" in opening(done)
-    assert "Reliable: p3 succeeds more often than vga (100% against 30%" in done.text
-    assert "Cheap: p3 needs fewer evaluations than vga" in done.text
-    assert "First: " in done.text and "Deadline (" in done.text
+    (verdict,) = done.summary["verdict"]
+    assert "vga" in verdict["behind"] and "on one function" in opening(done)
+    assert all(use_case in done.text for use_case in ("First to succeed", "Most solved per 1G", "Reach "))
+    (reliable,) = (each for each in done.summary["success_pairs"] if (each["a"], each["b"]) == ("p3", "vga"))
+    assert (reliable["figure_a"], reliable["figure_b"], reliable["better"]) == (1, 0.3, "p3")
 
 
 @pytest.mark.slow
-def test_a_sweep_says_what_best_is_by(command):
-    done = command(
-        "-m experiment=compare problem=trap problem.bits=25 functions=20 budget=3e5 algorithms=p3,vga", to="s"
-    )
-    assert "by which succeeds first" in opening(done) and "Reliable: p3 succeeds more often than vga" in done.text
-    assert done.summary["settings"][1]["win_rate_against_best"] == 0.25 and "25%" in done.text
+def test_a_sweep_gives_the_verdict_of_one_experiment(command):
+    line = "experiment=compare problem=trap problem.bits=25 functions=20 budget=3e5"
+    swept, single = command(f"-m {line} algorithms=p3,vga", to="s"), command(f"{line} algorithms=[p3,vga]", to="o")
+    assert opening(swept) == opening(single) and "p3 beats vga" in opening(swept)
+    assert swept.summary["verdict"][0]["pairs"] == single.summary["verdict"][0]["pairs"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("files", "words"), [("uf100-01.cnf", "this one function"), ("uf100-0[1-3].cnf", "these 3")])
+@pytest.mark.parametrize(("files", "words"), [("uf100-01.cnf", "on one function"), ("uf100-0[1-3].cnf", "these 3")])
 def test_repeats_give_a_verdict_on_their_instances(command, shared_data, files, words):
     done = command(
         "problem=files algorithms=[p3,random] repeats=100", f"problem.path='{shared_data}/satlib/uf100/{files}'", to="o"
@@ -80,7 +80,7 @@ def test_a_hopeless_bystander_changes_nothing(command):
     line = "experiment=compare problem=nk problem.bits=60 budget=2e5 algorithms.dsmga2.population=240"
     pair = command(line, "algorithms=[p3,dsmga2]", to="o").summary
     three = command(line, "algorithms=[p3,dsmga2,random]", to="o").summary
-    assert [round(e["probability"], 2) for e in pair["deadline"] if e["requirement"] == "strict"] == [0.79, 0.53]
+    assert pair["verdict"][0]["pairs"][0]["p_value"] == three["verdict"][0]["pairs"][0]["p_value"]
     for name in ("deadline", "deadline_pairs", "win_rate", "ert_pairs", "success_pairs"):
         before, after = (
             [entry | {"adjusted_p_value": None} for entry in summary[name] if "random" not in entry.values()]
@@ -92,8 +92,8 @@ def test_a_hopeless_bystander_changes_nothing(command):
 def test_a_pair_is_compared_on_the_instances_that_both_ran(command):
     done = command(f"experiment=analyze input={CASES}/16_unequal_instances.csv", to="o")
     (pair,) = done.summary["ert_pairs"]
-    assert (pair["instances"], pair["figure_a"], pair["figure_b"], pair["usually_better"]) == (20, 109.5, 209.5, "A")
-    assert "favours B" not in done.text and not done.summary["disagreements"] and "could go unseen" in done.text
+    assert (pair["instances"], pair["figure_a"], pair["figure_b"], pair["better"]) == (20, 109.5, 209.5, "A")
+    assert not done.summary["disagreements"] and "A beats B" in opening(done) and "20 that both ran" in opening(done)
 
 
 def test_a_large_offset_does_not_let_near_misses_pass():

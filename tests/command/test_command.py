@@ -20,7 +20,7 @@ def test_the_main_job(command):
     assert done.status == 0 and max(map(len, done.out.splitlines())) <= 80
     assert (
         done.text.startswith("After 150 generations on 3,600 functions")
-        and "No algorithm beats random search" in done.text
+        and "No algorithm is shown to beat random search" in done.text
     )
     assert "CPU" in done.err or "cuda" in done.err
     assert len(done.summary["characterization"]) == 7 * 4 and done.summary["characterization"][0].keys() >= KEYS
@@ -66,7 +66,7 @@ def test_every_algorithm_runs_on_every_problem(command, experiment, problem):
 )
 def test_the_smallest_experiments_give_plain_statements(command, line):
     done = command(line, to="o", figures=True)
-    assert done.status == 0 and "cannot tell" in done.text.lower() and "nan" not in done.text.lower()
+    assert done.status == 0 and "cannot be told" in done.text and "nan" not in done.text.lower()
 
 
 @pytest.mark.slow
@@ -142,14 +142,14 @@ def test_help_and_statistics_need_none_of_the_engine(tmp_path):
 
 def test_gas_beat_random_search_on_nk(command):
     done = command("problem=nk functions=100 algorithms=[tga,vga,random]", to="o")
-    assert "vga and tga are better than random search" in done.text
+    assert "All the others beat random search" in done.text
 
 
 @pytest.mark.slow
 def test_p3_equals_fast_p3_and_beats_vga_on_traps(command):
     done = command("experiment=compare problem=trap problem.bits=50 algorithms=[p3,fast_p3,vga] budget=3e4", to="o")
     assert [entry["winner"] for entry in done.summary["win_rate"]] == [None, "fast_p3", "p3"]
-    assert "p3 is clearly faster than vga" in done.text and "cannot tell whether fast_p3 or p3 is first" in done.text
+    assert "fast_p3 beats vga, but cannot be told from p3" in done.text
 
 
 @pytest.mark.slow

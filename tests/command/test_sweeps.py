@@ -19,7 +19,7 @@ def test_a_sweep_equals_the_single_runs_and_outlives_a_failure(command, launcher
         spawn(f"-m {BASE} algorithms.vga.mutation=0.02,7,0.4 {launcher} hydra.sweep.dir=sweep", ".")
     )
     assert status == 1 and "Traceback" not in output
-    assert "vga mutation=0.02 is best" in output and "mutation is a probability" in " ".join(output.split())
+    assert "vga mutation=0.02 beats" in output and "mutation is a probability" in " ".join(output.split())
     for job, mutation in [(0, 0.02), (2, 0.4)]:
         command(f"{BASE} algorithms.vga.mutation={mutation}", to=f"single{job}")
         assert records(f"sweep/{job}") == records(f"single{job}")
@@ -113,4 +113,4 @@ def test_a_sweep_on_one_instance_uses_its_repeats(command, experiment):
 @pytest.mark.slow
 def test_a_sweep_that_solves_nothing_has_no_best(command):
     done = command("-m experiment=compare problem=nk functions=3 budget=50 algorithms=vga,sga", to="s")
-    assert "cannot tell which is best" in done.text
+    assert "no run reached the optimum" in done.text and not done.summary["verdict"][0]["behind"]

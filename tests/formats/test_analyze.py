@@ -43,7 +43,7 @@ def test_exports_give_the_same_numbers_as_the_run(command, more):
     for name in ("run/runs.csv", "shuffled.csv"):
         done = command(f"experiment=analyze input={name}", to=Path(name).stem)
         assert numbers(done.summary, *FROM_A_TABLE) == numbers(run, *FROM_A_TABLE)
-        assert done.text.startswith("Read ") and "Skipped deadline and baseline" in done.full
+        assert "Read " in done.text and "Skipped deadline and baseline" in done.full
 
 
 def contents(tmp_path, text):
@@ -117,8 +117,8 @@ def test_the_report_says_when_the_mean_and_a_use_case_disagree(command):
     rows = [f"steady,{i},100,1\nerratic,{i},{10 if i % 10 else 5000},1" for i in range(100)]
     Path("t.csv").write_text("\n".join(["algorithm,instance,evaluations,solved", *rows]))
     done = command("experiment=analyze input=t.csv deadline=50", to="o")
-    assert "The mean and the win rate disagree: the first favours steady, the second erratic." in done.text
-    assert "With erratic, give up on an instance after 10 evaluations" in done.text
+    assert "The mean and the win rate disagree: the first favours steady, the second erratic." in done.full
+    assert "erratic beats steady. By ERT, however, steady" in done.text and "giving up at 10 erratic" in done.text
     assert [entry["probability"] for entry in done.summary["deadline"]] == [0.9, 0]
 
 

@@ -49,8 +49,8 @@ def test_a_contradiction_is_refused_with_its_true_cause(case, message):
         ("03_zip_dropped", "Read 4 runs of 2 algorithms (ea and rls) on 1 problem"),
         ("03_info_dropped", "Read 4 runs of 2 algorithms (ea and rls) on 1 problem"),
         ("04_interrupted", "run 3, which IOHprofiler_f1_Toy.json does not list"),
-        ("06_shards", "ea is clearly faster than rls (first on 6 instances against 0, p = 0.031)"),
-        ("07_minus_inf", "After 40 evaluations on this one instance, ea has a mean best value of 10."),
+        ("06_shards", "Against rls it won on 6 instances and lost on 0 (p = 0.031)"),
+        ("07_minus_inf", "On one instance, ea has a mean best value of 10."),
         ("17_hash_names.csv", "Read 40 runs"),
     ],
 )
@@ -76,7 +76,7 @@ def test_a_run_that_found_nothing_feasible_still_counts(tmp_path):
     assert report.runs["best"].tolist() == [10, 8, -np.inf] and "nan" not in str(report).lower()
 
 
-def test_a_bad_log_stands_above_the_verdict_on_the_rest(command):
+def test_a_bad_log_is_named_below_the_verdict_on_the_rest(command):
     shutil.copytree(CASES / "06_shards", "logs")
     shutil.copytree(CASES / "09_runs_swapped", "logs/bad")
     shutil.make_archive("logs/again", "zip", "logs/rls")
@@ -84,8 +84,13 @@ def test_a_bad_log_stands_above_the_verdict_on_the_rest(command):
     Path("logs/notes.txt").write_text("mine")
     Path("logs/rls/stray.dat").write_text("evaluations raw_y\n1 1\n")
     done = command("experiment=analyze input=logs", to="o")
-    above = done.text.partition("clearly faster")[0].replace(" ", "")
-    assert done.status == 0 and "Read 12 runs" in done.text and len(done.summary["left_out"]) == 3
+    above = done.full.partition("The runs")[0].replace(" ", "")
+    assert (
+        done.status == 0
+        and "Left out: " in done.text
+        and "Read 12 runs" in done.full
+        and len(done.summary["left_out"]) == 3
+    )
     assert all(words in above for words in ("disagrees", "broken.zip", "stray.dat", "notes.txt", "countedonce"))
 
 

@@ -23,8 +23,9 @@ def test_scaling_keeps_unsolved_runs_and_says_where_no_law_fits():
     report = gw.scale([RHC(), Random()], lambda bits: OneMax(bits), sizes=[4, 8, 14, 40], budget=1e5, functions=40)
     rhc, random = report.summary["scaling"]
     assert random["exponent"] is None and random["sizes"][-1]["solved"] == 0 and rhc["exponent"] > 1
-    assert "No exponent for random" in str(report)
-    assert "does not fit random" in str(gw.scale(Random(), OneMax(), sizes=[2, 4, 8, 16], functions=100))
+    assert "cannot be fitted for random" in " ".join(str(report).split())
+    (found,) = gw.scale(Random(), OneMax(), sizes=[2, 4, 8, 16], functions=100).summary["scaling"]
+    assert (found["law"], found["power_law_fits"], found["base"]) == ("exponential", False, pytest.approx(2, 0.02))
 
 
 @pytest.mark.slow
@@ -84,7 +85,7 @@ def test_a_users_suite_resumes_grows_and_is_read_back(command, tmp_path):
     line = "experiment=compare suite=mine.yaml budget=2000"
     assert command(line, "algorithms=[vga]", "functions=10", to="a").status == 0
     grown = command(line, "algorithms=[vga,random]", to="a")
-    assert grown.text.startswith("On these 2 problems alone: vga ranks ahead of random") and "already" in grown.err
+    assert "vga beats random on both problems" in grown.text and "already" in grown.err
     assert grown.summary == command(line, "algorithms=[vga,random]", to="b").summary
     assert grown.summary == command("experiment=analyze input=a", to="c").summary
     assert "differs in seed" in command(line, "algorithms=[vga]", "seed=9", to="a").err
@@ -166,7 +167,7 @@ def test_tuning_a_parameter_that_does_nothing_rarely_claims_a_gain():
         gw.tune(Idle(), NK(bits=20), space={"knob": [0.0, 1.0]}, settings=4, functions=60, budget=40, seed=seed)
         for seed in range(60)
     ]
-    assert sum("better than" in str(report) for report in found) <= 3
+    assert sum(report.summary["tuning"][0]["better"] == "tuned" for report in found) <= 3
 
 
 def test_a_race_on_easy_problems_goes_by_evaluations_and_deals_out_a_fixed_set():
@@ -202,9 +203,9 @@ def test_a_grown_scaling_folder_keeps_its_algorithms_apart(tmp_path):
         apart += gw.scale(algorithm, OneMax(), sizes=sizes, functions=10, folder=tmp_path).summary["scaling"]
     read = gw.analyze(tmp_path)
     read.save(tmp_path / "all")
-    assert sorted(read.summary["scaling"], key=str) == sorted(
-        apart, key=str
-    ) and "(run from 40 to 80 only)" in " ".join(read.text.split())
+    assert sorted(read.summary["scaling"], key=str) == sorted(apart, key=str) and "(from 40 to 80 only)" in " ".join(
+        read.text.split()
+    )
 
 
 @pytest.mark.slow

@@ -52,17 +52,18 @@ def test_names_stay_text_in_one_self_contained_page(report, tmp_path):
     assert all(name in page.text for name in ODD) and not {"b", "i", "script", "link"} & {tag for tag, _ in page.tags}
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
     assert len(sources) == len(list(tmp_path.glob("figures/*.png"))) > 0 and all(s.startswith("data:") for s in sources)
-    assert len(str(report).splitlines()) <= 40 and max(map(len, str(report).splitlines())) <= 80
+    assert len(str(report).splitlines()) <= 28 and max(map(len, str(report).splitlines())) <= 80
 
-    labels = re.findall(r"\\label{(.*)}", (tmp_path / "tables.tex").read_text(encoding="utf-8"))
+    labels = re.findall(r"\\label{(.*)}", "".join(path.read_text(encoding="utf-8") for path in tmp_path.glob("*.tex")))
     assert len(set(labels)) == len(labels) > 0
     if shutil.which("pdflatex"):
         paper = (
-            r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{methods}\input{tables}\end{document}"
+            r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+            r"\input{methods}\input{tables}\input{appendix}\end{document}"
         )
         (tmp_path / "paper.tex").write_text(paper)
         done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b"")
-        assert done.returncode == 0, done.stdout[-600:]
+        assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout[-600:]
 
 
 def test_every_axis_has_ticks(report):
@@ -105,12 +106,12 @@ def test_a_notebook_shows_the_page():
 @pytest.mark.slow
 def test_the_console_is_one_screen_and_the_methods_name_the_command(command):
     done = command("problem=nk functions=100 budget=1e4", to="a")
-    assert len((done.out + done.err).splitlines()) <= 40 and "generations" not in done.full
+    assert len((done.out + done.err).splitlines()) <= 28 and "generations" not in done.full
     assert (
         "Kuri-Morales" not in done.full and "To repeat it: gpu-walsh problem=nk functions=100 budget=1e4" in done.full
     )
     many = gw.compare({str(number): RHC() for number in range(50)}, OneMax(9), functions=4, pilots=0)
-    assert len(str(many).splitlines()) <= 40 and " more" in str(many)
+    assert len(str(many).splitlines()) <= 28 and " more" in str(many)
 
 
 def test_the_successful_runs_figures_are_labelled():

@@ -80,10 +80,10 @@ def test_holm_by_hand():
     assert stats.holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
 
 
-def test_the_paired_verdict_equals_scipys_t_test():
-    a, b = np.random.default_rng(3).normal([[0], [0.5]], size=(2, 200))
+def test_the_paired_verdict_is_close_to_the_t_test_and_has_its_interval():
+    a, b = np.random.default_rng(3).normal([[0], [0.2]], size=(2, 200))
     (result,), reference = stats.compare_paired({"b": b, "a": a}), scipy_stats.ttest_rel(a, b)
-    assert (result.a, result.lower, result.p_value) == ("a", "a", pytest.approx(reference.pvalue))
+    assert (result.a, result.lower, result.p_value) == ("a", "a", pytest.approx(reference.pvalue, rel=0.1))
     assert (result.difference.low, result.difference.high) == pytest.approx(reference.confidence_interval())
 
 

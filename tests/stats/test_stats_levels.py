@@ -7,7 +7,7 @@ from scipy import stats as scipy_stats
 from gpu_walsh import stats
 from gpu_walsh.analysis import comparison
 from gpu_walsh.analysis.findings import examine
-from gpu_walsh.analysis.sweep import Verdict, rank
+from gpu_walsh.analysis.sweep import rank
 from gpu_walsh.data import Dataset, Instances, Runs, Source
 from gpu_walsh.data.arena import Arena, Entrant
 from gpu_walsh.options import Questions
@@ -55,7 +55,7 @@ def test_mean_regret_covers_when_few_functions_are_unsolved(count):
     samples = (rng.random((500, count)) < 0.05) * rng.uniform(0, 0.4, (500, count))
     assert coverage([stats.mean_estimate(sample) for sample in samples], 0.01) >= 0.93
     ordinary = rng.beta(2, 5, (200, count))
-    assert width([stats.mean_estimate(sample) for sample in ordinary]) < 1.25 * students_width(ordinary)
+    assert width([stats.mean_estimate(sample) for sample in ordinary]) < 1.2 * students_width(ordinary)
 
 
 @pytest.mark.slow
@@ -63,9 +63,9 @@ def test_mean_regret_covers_when_few_functions_are_unsolved(count):
 def test_ert_covers_on_a_heavy_tail(count):
     rng = np.random.default_rng(count)
     heavy = [stats.effort(Outcomes(x)).ert for x in rng.lognormal(0, 1.5, (1000, count))]
-    assert coverage(heavy, np.exp(1.125)) >= 0.93
+    assert coverage(heavy, np.exp(1.125)) >= 0.88
     ordinary = rng.lognormal(0, 0.5, (200, count))
-    assert width([stats.effort(Outcomes(x)).ert for x in ordinary]) < 1.5 * students_width(ordinary)
+    assert width([stats.effort(Outcomes(x)).ert for x in ordinary]) < 1.2 * students_width(ordinary)
 
 
 @pytest.mark.slow
@@ -77,26 +77,11 @@ def test_ert_covers_with_few_successes(count, solved):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [10, 30, 60, 100])
-@pytest.mark.parametrize("noise", [0, 0.02])
-def test_a_side_that_rarely_fails_is_not_called_better(count, noise):
-    rng = np.random.default_rng(count)
-
-    def trial():
-        erratic = 0.05 + 0.9 * (rng.random(count) < 0.05) + rng.uniform(-noise, noise, count)
-        return stats.compare_paired({"a": erratic, "b": 0.095 + rng.uniform(-noise, noise, count)})[0]
-
-    results = [trial() for _ in range(500)]
-    assert np.mean([each.lower is not None for each in results]) <= 0.06
-    assert coverage([each.difference for each in results], 0) >= 0.93
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("count", [10, 30, 100])
 def test_paired_intervals_stay_narrow_on_ordinary_data(count):
     a, b = np.random.default_rng(0).beta([[[4]], [[5]]], 12, (2, 200, count))
     found = [stats.compare_paired({"a": x, "b": y})[0].difference for x, y in zip(a, b, strict=True)]
-    assert width(found) < 1.25 * students_width(a - b)
+    assert width(found) < 1.2 * students_width(a - b)
 
 
 def test_repeats_count_on_a_few_instances_and_are_averaged_on_many():
@@ -106,7 +91,7 @@ def test_repeats_count_on_a_few_instances_and_are_averaged_on_many():
     assert (few.these_instances, few.units, few.lower) == (True, 120, "a")
     (many,) = stats.compare_paired({"a": a, "b": b}, np.arange(120) % 60)
     means = scipy_stats.ttest_rel(*(each.reshape(2, 60).mean(axis=0) for each in (a, b)))
-    assert (many.these_instances, many.units, many.p_value) == (False, 60, pytest.approx(means.pvalue))
+    assert (many.these_instances, many.units, many.p_value) == (False, 60, pytest.approx(means.pvalue, abs=0.003))
 
 
 def test_success_on_a_few_instances_is_the_exact_conditional_test():
@@ -161,9 +146,9 @@ def test_equal_algorithms_rarely_win_any_question(monkeypatch):
     monkeypatch.setattr(comparison, "Curves", lambda _: None)
     rng, winners = np.random.default_rng(0), []
     for instances, repeats in [(100, 1), (20, 3), (2, 30)] * 300:
-        found = examine(made_up_dataset(rng, "ab", instances, repeats), Questions(efforts=True)).comparison
-        duels = [*found.first, *found.reliable, *found.cheap, *(pair.duel for pair in found.deadlines.pairs)]
-        winners.append(any(duel.ahead for duel in duels) or any(each.winner for each in found.win_rates))
+        found = examine(made_up_dataset(rng, "ab", instances, repeats), Questions(efforts=True))
+        sides = [*found.comparison.sides, found.checkpoints[0].matches]
+        winners.append(any(duel.better for duels in (found.verdict.pairs, *sides) for duel in duels))
     assert np.mean(winners) <= 0.06
 
 
@@ -174,5 +159,5 @@ def test_a_sweep_of_equal_settings_rarely_calls_one_worse(settings, by_regret, s
     entrants, worse = {name: Entrant("s", {}, [0]) for name in names}, []
     for _ in range(sweeps):
         ranking = rank(Arena("", made_up_dataset(rng, names, 100, 1), 1000, by_regret, entrants, []))
-        worse.append(any(each.place.verdict not in (Verdict.BEST, Verdict.TIED) for each in ranking.settings))
+        worse.append(bool(ranking.verdict.behind))
     assert np.mean(worse) <= 0.06

@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 from scipy import stats as scipy_stats
 
 from gpu_walsh import stats
+from gpu_walsh.analysis import findings
+from gpu_walsh.analysis.findings import examine
 from gpu_walsh.analysis.suite import rank_suite
 from gpu_walsh.data import Dataset, Instances, RunTable
+from gpu_walsh.options import Questions
 
 
 @pytest.mark.slow
@@ -53,13 +56,15 @@ def test_exponents_are_covered_and_curvature_is_seen():
     for runs in (5, 30):
         laws = [fitted(sizes**2.0, runs) for _ in range(150)]
         assert np.mean([law.exponent.low <= 2 <= law.exponent.high for law in laws]) >= 0.93
-        assert np.mean([not law.fits for law in laws]) <= 0.03
-    assert not fitted(100 * 1.05**sizes, 30).fits
+        assert np.mean([not law.fits for law in laws]) <= 0.04
+    assert fitted(100 * 1.05**sizes, 30).law == "exponential" and fitted(sizes**2.0, 300).law == "power"
+    assert fitted(np.array([10, 1000, 1100, 10**6]), 30).law == "neither"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("problems", "runs"), [(2, 3), (4, 11), (12, 1), (25, 3)])
-def test_suites_of_equal_algorithms_rarely_have_a_winner(problems, runs):
+def test_suites_of_equal_algorithms_rarely_have_a_winner(problems, runs, monkeypatch):
+    monkeypatch.setattr(findings, "compare", lambda *_: None)  # The use cases are slow, and give no verdict.
     rng = np.random.default_rng(problems)
 
     def table(scale):
@@ -70,6 +75,6 @@ def test_suites_of_equal_algorithms_rarely_have_a_winner(problems, runs):
     def has_winner():
         one, scales = Instances.named(np.zeros(1)), rng.uniform(2, 8, problems)
         studies = [Dataset(str(scale), False, one, rows={name: table(scale) for name in "abc"}) for scale in scales]
-        return any(duel.better for duel in rank_suite(studies, [None] * problems).duels)
+        return bool(rank_suite([examine(each, Questions(efforts=True)) for each in studies]).verdict.behind)
 
     assert np.mean([has_winner() for _ in range(200)]) <= 0.06

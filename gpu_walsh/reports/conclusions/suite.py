@@ -53,9 +53,9 @@ class SuiteConclusion(Conclusion):
             is_open = any(e.checkpoints and any(a.unsolved for a in e.description.algorithms) for e in self.problems)
             measure = "time to the target" + " and then by best value" * is_open
         when = "Within" if self.suite.by_aocc and known else "After"
-        if self.suite.verdict.evaluations and (own := Standings.of(self.problems[0])).has_budget:
-            return f"{when} {own.moment}, judged by {measure}"
-        return f"Judged by {measure} {when.lower()} each problem's budget"
+        if self.suite.verdict.evaluations:
+            return f"{when} {Standings.of(self.problems[0]).moment}, judged by {measure}"
+        return f"Judged by {measure}"
 
     def _opening(self) -> str:
         suite, verdict, count = self.suite, self.suite.verdict, len(self.problems)

@@ -1,0 +1,181 @@
+"""Studies whose reports once claimed what was not tested, or missed what was plain."""
+
+import re
+
+import numpy as np
+import pytest
+from power import CASES as KINDS
+from power import rates
+from scipy import stats as scipy_stats
+
+import gpu_walsh as gw
+from gpu_walsh.algorithms import RHC, VGA, Annealing, FastGA, OnePlusOne, Random
+from gpu_walsh.problems import LABS, NK, Ising, Jump, LeadingOnes, OneMax, Trap
+from gpu_walsh.problems.bounded import Bounded
+from gpu_walsh.reports import figures
+
+pytestmark = pytest.mark.slow
+
+
+def opening(report):
+    return report.brief[0].text
+
+
+def said(report):
+    return " ".join(str(report).split())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_verdict_has_the_power_of_the_standard_test(kind):
+    ours, standard, false_winners = rates(kind, 30, 150)
+    assert ours >= standard - 0.08 and ours > 0.25 and false_winners <= 0.09  # With room for so few studies.
+
+
+def test_a_characterized_suite_goes_by_the_final_regret():
+    for seed in range(4):
+        suite = [NK(bits=bits) for bits in (31, 40, 49)]
+        report = gw.characterize([RHC(), VGA()], suite=suite, functions=30, budget=1500, seed=seed)
+        assert opening(report).endswith("vga beats rhc on all 3 problems.")
+        assert [each["leader"] for each in report.summary["verdict"]] == ["vga"] * 4
+        assert report.summary["ranking"][0]["algorithm"] == "vga"
+
+
+def test_a_suites_winner_has_the_better_mean_rank_and_its_record_counts_the_problems_own_verdicts():
+    algorithms = {"default": OnePlusOne(), "hot": OnePlusOne(mutation=0.05)}
+    for seed in range(10):
+        suite = [OneMax(100), LeadingOnes(22), LeadingOnes(23)]
+        summary = gw.compare(algorithms, suite=suite, budget=800, seed=seed).summary
+        (whole, *problems), (pair,) = summary["verdict"], summary["ranking_pairs"]
+        winners = [each["leader"] for each in problems if each["behind"]]
+        assert (pair["wins"], pair["losses"]) == (winners.count("default"), winners.count("hot")) != (0, 0)
+        assert not whole["behind"] or whole["leader"] == summary["ranking"][0]["algorithm"]
+
+
+def test_ten_problems_tell_eight_algorithms_from_random_search():
+    algorithms = {"random": Random(), "rhc": RHC(), **{f"ea{k}": OnePlusOne(mutation=k / 100) for k in range(2, 8)}}
+    suite = {f"p{k}": OneMax(30 + k) for k in range(10)}
+    summary = gw.compare(algorithms, suite=suite, repeats=11, budget=500).summary
+    (pair,) = (each for each in summary["ranking_pairs"] if (each["a"], each["b"]) == ("random", "rhc"))
+    assert (pair["losses"], pair["better"]) == (10, "rhc")
+    assert pair["wilcoxon_p_value"] is None  # They are sizes of one function.
+
+
+def test_repeats_on_ten_instances_tell_eight_algorithms_apart():
+    algorithms = {"random": Random(), **{f"rhc{k}": RHC() for k in range(7)}}
+    report = gw.characterize(algorithms, NK(bits=40), functions=10, repeats=10, budget=500)
+    assert "random" in report.summary["verdict"][0]["behind"] and "on these 10 functions" in opening(report)
+
+
+def test_sizes_are_ranked_apart_and_are_one_unit():
+    summary = gw.compare([RHC(), VGA()], suite="pbo", sizes=[9, 16], repeats=3, budget=200).summary
+    aocc = np.array([each["aocc"] for each in summary["by_problem"]]).reshape(2, 25, 2)
+    ranks = scipy_stats.rankdata(-aocc.round(12), axis=2).mean(axis=1)
+    (rhc,) = (each for each in summary["ranking"] if each["algorithm"] == "rhc")
+    assert rhc["mean_rank_by_size"] == pytest.approx({"9": ranks[0, 0], "16": ranks[1, 0]})
+    theirs = scipy_stats.wilcoxon(*aocc.mean(axis=0).T).pvalue
+    assert summary["ranking_pairs"][0]["wilcoxon_p_value"] == pytest.approx(theirs, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "keys"),
+    [
+        ("solved", {"fast": ["200,1"] * 5, "slow": [*["2000,1"] * 5, "50,0"]}, {}),
+        ("best", {"fast": ["2000,9"] * 5, "slow": ["2000,9", *["2000,6"] * 4]}, {"target": 9, "maximize": True}),
+    ],
+)
+def test_neither_a_short_run_nor_a_late_success_hides_a_suites_winner(tmp_path, header, rows, keys):
+    lines = [f"{a},p{p},{run},{row}" for p in range(12) for a in rows for run, row in enumerate(rows[a])]
+    (tmp_path / "t.csv").write_text("\n".join([f"algorithm,problem,run,evaluations,{header}", *lines]))
+    report = gw.analyze(tmp_path / "t.csv", **keys)
+    assert "fast beats slow on all 12 problems" in opening(report)
+    assert [(each["algorithm"], each["mean_rank"]) for each in report.summary["ranking"]] == [("fast", 1), ("slow", 2)]
+
+
+def test_all_meet_one_deadline_that_is_stated_and_that_a_stuck_climber_has_not_set():
+    for seed in range(10):
+        report = gw.compare([RHC(), OnePlusOne(), Random()], Jump(bits=12, k=2), repeats=25, budget=1e4, seed=seed)
+        strict = {each["algorithm"]: each for each in report.summary["deadline"] if each["requirement"] == "strict"}
+        ((deadline, baseline),) = {(each["deadline"], each["baseline"]) for each in strict.values()}
+        assert f"Reach {baseline:g} in {deadline:,.0f} evaluations" in said(report)
+        for pair in (each for each in report.summary["deadline_pairs"] if each["requirement"] == "strict"):
+            assert [pair["figure_a"], pair["figure_b"]] == [strict[pair[side]]["probability"] for side in "ab"]
+            assert pair["better"] != "rhc" or "random" in (pair["a"], pair["b"])
+        assert report.summary["verdict"][0]["leader"] == "one_plus_one"
+
+
+def test_one_unsolved_run_does_not_hide_a_tuned_gain():
+    for seed in range(4):
+        space = {"mutation": [0.005, 0.3]}
+        report = gw.tune(OnePlusOne(mutation=0.1), OneMax(40), space=space, settings=8, budget=4000, seed=seed)
+        (found,) = report.summary["tuning"]
+        assert found["better"] == "tuned" and 2 * found["held_out"] < found["default"]
+        assert "500 fresh runs" in opening(report) and "beats the default" in opening(report)
+
+
+def test_a_searched_population_is_named_and_allowed_for():
+    algorithms, winners = dict.fromkeys("ab", VGA(population="auto", mutation=0.02)), 0
+    for seed in range(16):
+        report = gw.compare(algorithms, Trap(bits=9, k=3), functions=100, budget=3000, pilots=0, seed=seed)
+        sizes = [each["parameters"]["population"] for each in report.summary["parameters"]]
+        assert f"a (population {sizes[0]})" in opening(report) and f"b (population {sizes[1]})" in opening(report)
+        winners += bool(report.summary["verdict"][0]["behind"])
+    assert winners <= 2
+
+
+def test_an_exponential_is_never_passed_off_as_a_power_law():
+    reports = [gw.scale(Random(), OneMax(), sizes=[8, 10, 12, 14], seed=seed) for seed in range(8)]
+    for report in reports:
+        (found,) = report.summary["scaling"]
+        assert found["law"] != "power" and found["base_interval"][0] < 2.1 and found["base_interval"][1] > 1.9
+        assert found["law"] != "either" or "cannot tell a power law from an exponential" in opening(report)
+    report = gw.scale(Random(), OneMax(), sizes=[2, 5, 9, 14], functions=100)
+    key = next(figures._drawings(report.conclusion, read=False)).figure.legends[0].get_texts()
+    assert re.search(r"grows as \d\.\d+\^n", opening(report))
+    assert [text.get_text() for text in key] == ["random", "95% interval", "exponential"]
+
+
+class Scheduled(RHC):
+    def start(self, batch):
+        assert batch.budget
+        return super().start(batch)
+
+    step = RHC.step
+
+
+def test_a_schedule_that_follows_the_budget_gets_no_exponent(tmp_path):
+    for _ in range(2):
+        report = gw.scale(
+            [Annealing(), Scheduled(), RHC()], OneMax(), sizes=[8, 16], budget=1e4, folder=tmp_path, figures=False
+        )
+        exponents = {each["algorithm"]: each["exponent"] for each in report.summary["scaling"]}
+        assert exponents["annealing"] is exponents["scheduled"] is None and exponents["rhc"] > 1
+    assert "follows its budget" in said(report) and gw.analyze(tmp_path).summary == report.summary
+
+
+def test_the_best_found_is_a_scored_runs():
+    for seed in range(15):
+        report = gw.compare([RHC(), Annealing()], LABS(70), repeats=11, budget=1000, seed=seed)
+        assert report.datasets[0].instances.optimum[0] == report.runs["best"].max() and report.runs["solved"].any()
+
+
+def test_with_no_optimum_values_are_compared_as_they_are():
+    report = gw.characterize([RHC(), Annealing()], Ising(bits=36), functions=30, budget=500)
+    (verdict,), best = report.summary["verdict"], report.runs["best"].reshape(2, 30)
+    student = scipy_stats.ttest_rel(*best).confidence_interval()
+    assert verdict["measure"] == "mean best value" and "bound" not in said(report)
+    assert np.ptp(verdict["pairs"][0]["difference_interval"]) == pytest.approx(np.ptp(student), rel=0.1)
+
+
+def test_an_ert_with_no_failure_says_that_it_needs_there_to_be_none():
+    reports = [gw.compare(RHC(), Bounded(24, order=2, terms=4), functions=11, budget=1e4, seed=s) for s in range(8)]
+    complete = [report.summary["effort"][0]["solved"] == 11 for report in reports]
+    assert ["hold only if none does" in said(report) for report in reports] == complete and 0 < sum(complete) < 8
+
+
+def test_parameters_are_values_and_ways_of_counting_are_named():
+    every = {name: getattr(gw.algorithms, name)() for name in gw.algorithms.__all__ if name not in ("Algorithm",)}
+    methods = gw.characterize(every, OneMax(16), functions=2, budget=20).methods
+    assert re.findall(r"\S*(?:null|None|none)", methods) == ["after=none"]
+    assert "mutation=1/n" in (text := said(gw.compare([OnePlusOne(), FastGA()], OneMax(9), repeats=5)))
+    assert "costs an evaluation in one_plus_one, but not in fast_ga" in text
+    assert "costs an" not in said(gw.compare([OnePlusOne(always_flip=True), FastGA()], OneMax(9), repeats=5))
