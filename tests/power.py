@@ -29,7 +29,8 @@ def mann_whitney(a, b):
 
 
 def wilcoxon(a, b):
-    return stats.wilcoxon(a, b).pvalue if (a != b).any() else 1
+    method = "exact" if len(a) <= 13 else "asymptotic"  # Where SciPy draws the line.
+    return stats.wilcoxon((a - b)[a != b], method=method).pvalue if (a != b).any() else 1
 
 
 class Case(NamedTuple):

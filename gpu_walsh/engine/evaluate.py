@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from gpu_walsh.devices import Array, Device, get_device
 from gpu_walsh.engine.formulas import BoundFormula
+from gpu_walsh.engine.probing import probe
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.errors import InputError
 from gpu_walsh.problems.pool import Pool
@@ -86,6 +87,13 @@ def values_of(pool: Pool, functions: ArrayLike, genomes: np.ndarray, device: Dev
         return device.to_host(_launch(pool, numbers, strings, device))
 
 
+def probe_function(pool: Pool, device: Device) -> None:
+    """Refuses a user's function that gives one string two values, before anything relies on it. Once for a pool."""
+    if pool.is_own_code and not (resident := Resident.of(pool, device)).probed:
+        probe(pool, lambda functions, genomes: values_of(pool, functions, genomes, device))
+        resident.probed = True
+
+
 def evaluate(pool: Pool, genomes: Any, *, device: str | Device | None = None) -> Array:
     """uint64[functions, n] or [functions, n, words] → float64[functions, n], in the problem's own units.
 
@@ -95,4 +103,6 @@ def evaluate(pool: Pool, genomes: Any, *, device: str | Device | None = None) ->
     where = get_device(device or (f"cuda:{genomes.device.id}" if on_gpu else "cpu"))
     with where.active():
         found = _values(pool, _as_tensor(pool, genomes, where), where)
+        if pool.formula and pool.formula.vectorized:  # It could mix its rows, and these values would not show it.
+            probe_function(pool, where)
         return found if on_gpu else where.to_host(found)

@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Collection
 from concurrent.futures import Future, wait
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,8 @@ class _Caller:
                 return
         found = np.asarray(found)
         if found.size != count or found.dtype.kind not in "biufO" or (found.dtype == object and None in found):
-            raise InputError(f"The function must give one number for each string, not {found.ravel()[:3].tolist()}.")
+            odd = [each for each in found.ravel().tolist() if not isinstance(each, Real)] or found.ravel().tolist()
+            raise InputError(f"The function must give one number for each string, not {odd[:3]}.")
         self.values[:count] = found.ravel()
         if found.dtype.kind in "iuO" and np.abs(self.values[:count]).max() >= 2**53:
             for exact, rounded in zip(found.ravel().tolist(), self.values[:count].tolist(), strict=True):

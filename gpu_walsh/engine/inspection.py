@@ -5,30 +5,18 @@ import time
 
 import numpy as np
 
-from gpu_walsh import hashing
 from gpu_walsh.data.runs import Runs
 from gpu_walsh.engine.conduct import Conduct, innermost
 from gpu_walsh.engine.evaluate import values_of
-from gpu_walsh.engine.repeating import agree, run_again, run_task, same_values
+from gpu_walsh.engine.probing import same_values, two_values
+from gpu_walsh.engine.repeating import agree, run_again, run_task
 from gpu_walsh.engine.resident import Resident
 from gpu_walsh.engine.task import Setting, Task, Watcher
 from gpu_walsh.errors import InputError
-from gpu_walsh.problems.pool import Pool
 
-_PROBES = 4
 _RUNS_ALONE = 3
 _LEAST_SECONDS, _SHARE = 0.02, 0.02  # Runs are made again for this long, or for this share of their batch's cost.
 _SECONDS_WITH_MEMORY = 3.0  # Or one of them for this long, where steps keep something outside their state.
-
-
-def _two_values(pool: Pool, first: float, second: float) -> InputError:
-    assert pool.formula
-    remedy = "Noise is not supported: make its value depend on the string alone."
-    if math.isclose(first, second, rel_tol=1e-4):
-        remedy += " If it computes in float32, whose rounding varies from call to call, use float64."
-    elif pool.formula.vectorized:
-        remedy += " If it mixes the rows of its argument, leave vectorized=True out, and let it take one string."
-    return InputError(f"The function gave one string two values, {first:.15g} and {second:.15g}. {remedy}")
 
 
 def _not_repeatable(label: str) -> InputError:
@@ -44,30 +32,6 @@ class Inspector:
         self._setting, self._pool = setting, setting.pool
         self._own_function = setting.pool.is_own_code
         self._repeated: set[tuple[type, bool]] = set()
-
-    def probe_function(self) -> None:
-        """Plain noise is refused before any run is spent on it. That is done once for a pool."""
-        pool = self._pool
-        if self._own_function and not (resident := Resident.of(pool, self._setting.device)).probed:
-            strings = hashing.draw(hashing.root_key(0, "probe"), np.arange(_PROBES * pool.words)).reshape(_PROBES, -1)
-            self._compare(*self._together_and_apart(strings))
-            if pool.formula and pool.formula.vectorized:  # Rows that are mixed show best where they differ most.
-                sparse = np.bitwise_and.accumulate(strings)
-                try:
-                    both = self._together_and_apart(np.concatenate([sparse, ~sparse]))
-                except InputError:  # No run need ever meet such strings.
-                    both = np.zeros(0), np.zeros(0)
-                self._compare(*both)
-            resident.probed = True
-
-    def _together_and_apart(self, strings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        pool, device = self._pool, self._setting.device
-        together = values_of(pool, [0], strings[None], device)[0]
-        return together, values_of(pool, [0] * len(strings), strings[:, None], device)[:, 0]
-
-    def _compare(self, first: np.ndarray, second: np.ndarray) -> None:
-        for place in np.flatnonzero(~same_values(first, second, first, exactly=False))[:1]:
-            raise _two_values(self._pool, first[place], second[place])
 
     def run(self, task: Task, watcher: Watcher, conduct: Conduct | None) -> Runs:
         """The task's runs, once they have passed."""
@@ -99,7 +63,7 @@ class Inspector:
         again = values_of(pool, task.functions, runs.genome[:, None], device)[:, 0]
         for run in np.flatnonzero(~same_values(runs.best, again, runs.value, not self._own_function))[:1]:
             if self._own_function and not conduct:
-                raise _two_values(pool, runs.best[run], again[run])
+                raise two_values(pool, runs.best[run], again[run])
             noise = " If it does, the function gives one string two values, and must not." * self._own_function
             raise InputError(
                 f"Algorithm {task.label} came to the value {runs.best[run]:.15g} for a string that is worth "

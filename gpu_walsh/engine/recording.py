@@ -13,7 +13,7 @@ import numpy as np
 from gpu_walsh.devices.base import Array
 from gpu_walsh.engine.batch import Batch
 from gpu_walsh.engine.state import Path, State, arrays_in, flatten, form_of, is_array, is_entangled, unflatten
-from gpu_walsh.reach import reached
+from gpu_walsh.reach import functions_of, reached
 from gpu_walsh.tracing import units
 from gpu_walsh.tracing.functions import Functions
 from gpu_walsh.tracing.nodes import RUNS, Buffer, Unfusable, not_the_batchs_size
@@ -138,6 +138,10 @@ def _without_chance() -> Iterator[None]:
 
 def record(algorithm: Any, batch: Batch, state: State, checks_units: bool = False) -> Recording:
     """Raises Unfusable, or whatever the step itself raises on stand-ins."""
+    if not batch.trusted and any(
+        {"IndexError", "LookupError"} & set(code.co_names) for code in functions_of(algorithm)
+    ):
+        raise Unfusable("it may catch an IndexError. Clip the index in its place")
     rehearsal = _Rehearsal(batch, checks_units)
     recorder = rehearsal._recorder
     try:

@@ -12,10 +12,10 @@ from gpu_walsh.engine.batch import SplitBatch
 from gpu_walsh.engine.black_box import drive_black_box
 from gpu_walsh.engine.conduct import Conduct
 from gpu_walsh.engine.driver import drive
+from gpu_walsh.engine.probing import same_values
 from gpu_walsh.engine.task import Enough, Setting, Task, Watcher
 
 _LEAST_EVALUATIONS = 200
-_ROUNDING = 1e-11
 
 
 class _Timer:
@@ -48,14 +48,6 @@ def run_again(task: Task, setting: Setting, conduct: Conduct | None, seconds: fl
         return run_task(task, setting, _Timer(seconds, least), conduct)
     singles = [task[place : place + 1] for place in range(len(task))]
     return Runs.concatenate([run_task(one, setting, _Timer(seconds / len(task), 0), conduct) for one in singles])
-
-
-def same_values(a: np.ndarray, b: np.ndarray, typical: np.ndarray, exactly: bool) -> np.ndarray:
-    """A function in floats may add in another order from one call to the next, as a matrix product does."""
-    sizes = np.abs(typical[np.isfinite(typical)])
-    if exactly or not len(sizes):
-        return a == b
-    return np.isclose(a, b, rtol=_ROUNDING, atol=_ROUNDING * float(np.median(sizes)))
 
 
 def agree(a: Runs, b: Runs, exactly: bool) -> bool:

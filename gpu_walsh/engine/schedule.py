@@ -15,6 +15,7 @@ from gpu_walsh.devices.cpu import host_memory
 from gpu_walsh.engine.algorithm import Algorithm, is_black_box, is_fused
 from gpu_walsh.engine.batch import SplitBatch
 from gpu_walsh.engine.conduct import Conducts, tell
+from gpu_walsh.engine.evaluate import probe_function
 from gpu_walsh.engine.inspection import Inspector
 from gpu_walsh.engine.resident import Resident, evaluator_of
 from gpu_walsh.engine.task import Setting, Task
@@ -136,7 +137,7 @@ def run_batches(
     pieces = [piece for task in tasks for piece in _cut(task, setting, size)]
     if not pieces:
         return
-    inspector.probe_function()
+    probe_function(setting.pool, setting.device)
     pieces.sort(key=lambda piece: not _threads_worth(piece, setting))
     workers = _side_by_side(pieces, setting)
     threads, waiting = ThreadPoolExecutor(workers), iter(pieces)

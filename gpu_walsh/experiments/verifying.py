@@ -17,12 +17,13 @@ from gpu_walsh.engine.algorithm import is_black_box, is_built_in
 from gpu_walsh.engine.conduct import Conducts
 from gpu_walsh.engine.driver import runs_so_far
 from gpu_walsh.engine.evaluate import values_of
-from gpu_walsh.engine.repeating import agree, run_again, same_values
+from gpu_walsh.engine.probing import same_values
+from gpu_walsh.engine.repeating import agree, run_again
 from gpu_walsh.engine.task import Setting, Task
 from gpu_walsh.experiments.blocks import make_block, ranges_covering
 from gpu_walsh.experiments.experiment import Experiment
 from gpu_walsh.experiments.identity import code_of, is_users_problem, parameters_of
-from gpu_walsh.reach import ABSENT, differing, digest_of_file, restoring
+from gpu_walsh.reach import ABSENT, LIBRARY, differing, digest_of_file, restoring
 from gpu_walsh.store.key import PYTHON, Identity, changed_code, code_in
 from gpu_walsh.store.memory import Earlier
 
@@ -60,7 +61,8 @@ def _edits(stored: Identity, present: Identity, moving: Sequence[str]) -> str | 
     """`moving` are the names whose values change as the code runs, such as counters."""
     if not _has_comparable_code(stored, present):
         return None
-    names = [name for name in changed_code(stored, present) if name not in moving]
+    tallies = {name for name in moving if not (code_in(present).get(name) or "").startswith(LIBRARY)}
+    names = [name for name in changed_code(stored, present) if name not in tallies]
     names = [name for name in names if "[" not in name or name.partition("[")[0] not in names]
     return f"{', '.join(names[:4])} {'has' if len(names) == 1 else 'have'} changed" if names else None
 

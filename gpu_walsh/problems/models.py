@@ -46,6 +46,8 @@ class Model:
     """Whether its pairs were listed by hand, so that one that comes twice may be meant once."""
     is_reordered: bool = False
     """Whether its rows came in another order than that of their numbers."""
+    is_a_matrix: bool = False
+    """Then it has no other variables."""
 
     def plus(self, start: np.ndarray, variables: np.ndarray, weights: np.ndarray) -> "Model":
         return replace(
@@ -117,7 +119,8 @@ def _of_matrix(matrix: Any, meaning: Meaning) -> Model:
     i, j = matrix.nonzero()
     if meaning is Meaning.CUT:
         i, j = i[i < j], j[i < j]
-    return _of_pairs(meaning, bits, i, j, np.asarray(matrix[i, j], float).ravel() if len(i) else np.zeros(0))
+    weights = np.asarray(matrix[i, j], float).ravel() if len(i) else np.zeros(0)
+    return replace(_of_pairs(meaning, bits, i, j, weights), is_a_matrix=True)
 
 
 def _refuse_keys_as_weights(weights: np.ndarray) -> None:
@@ -178,6 +181,10 @@ def _of_mapping(given: Any, meaning: Meaning) -> Model:
         weights.append(_weight_of_edge(weight, meaning))
     if meaning is Meaning.CUT and any(len(key) != 2 for key in keys):
         raise InputError("Each key must be an edge (i, j).")
+    rows, columns = ({key[side] for key in keys if len(key) == 2} for side in (0, 1))
+    is_stacked = hasattr(given, "unstack") and len(rows) == len(columns) > 1 and rows == set(range(len(rows)))
+    if is_stacked and not _are_numbers(columns):
+        raise InputError("This Series pairs row numbers with column names. Pass the matrix itself, or label its rows.")
     return replace(_of_terms(meaning, keys, weights, None), is_a_list=True)
 
 
@@ -263,6 +270,10 @@ def has_an_offset(given: Any) -> bool:
     return shaped and all(isinstance(each, Mapping) for each in given[:-1])
 
 
+def _are_numbers(labels: Iterable[Any]) -> bool:
+    return all(isinstance(label, Real) for label in labels)
+
+
 def with_fields(model: Model, fields: Any) -> Model:
     if not _is_labelled(fields):
         own = _numbers(fields)
@@ -274,8 +285,13 @@ def with_fields(model: Model, fields: Any) -> Model:
     labels, weights = [label for label, _ in fields.items()], _numbers([weight for _, weight in fields.items()])
     if not len(model.weights) and labels and all(type(label) is tuple and len(label) == 2 for label in labels):
         raise InputError("These fields look like couplings. Give the couplings first, and then fields=.")
-    if not model.names and model.bits and not all(isinstance(label, Real) for label in labels):
+    if not model.names and model.bits and not _are_numbers(labels):
         raise InputError("The couplings number their spins, so fields must go by the same numbers.")
+    strangers = set(labels) - set(model.names or range(model.bits))
+    if strangers and (model.is_a_matrix or (model.names and len(strangers) == len(labels) and _are_numbers(labels))):
+        raise InputError(
+            f"fields has {min(strangers, key=repr)!r}, which the couplings lack. Give both the same labels."
+        )
     names = names_for([*model.names, *labels], complete=False) or model.names
     if model.names:
         names = tuple(dict.fromkeys([*model.names, *labels]))

@@ -2,10 +2,11 @@
 
 from gpu_walsh.reach.files import ABSENT, FilesRead, digest_of_file, watch_files
 from gpu_walsh.reach.owners import is_ours
-from gpu_walsh.reach.walk import attributes_of, differing, functions_of, reached, restoring
+from gpu_walsh.reach.walk import LIBRARY, attributes_of, differing, functions_of, reached, restoring
 
 __all__ = [
     "ABSENT",
+    "LIBRARY",
     "FilesRead",
     "attributes_of",
     "differing",

@@ -22,8 +22,9 @@ from datetime import datetime
 from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import PurePath
+from random import Random
 from types import CodeType, FunctionType, GeneratorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -38,7 +39,10 @@ _MOST_RESTORED = 2**24  # Bytes of an array.
 _MOST_ITEMS = 256
 _CALLED_BY_US = {"start", "step", "optimize", "pool", "build", "keys", "size", "family", "described", "layout"}
 _BY_NAME = {"getattr", "globals", "vars", "eval", "exec", "environ", "getenv", "import_module", "__import__"}
+_SEE_THROUGH = {*sys.stdlib_module_names, "tqdm", "rich"}
 _JOB_NUMBERS = {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "PBS_JOBID", "LSB_JOBID", "HOSTNAME"}
+LIBRARY = "library:"
+"""It begins the digest of a library's object or a generator, which is never taken for a mere counter or cache."""
 _LOADED = time.monotonic()
 
 
@@ -93,6 +97,10 @@ class _Walk:
         self._waiting: deque[tuple[str, object]] = deque()
         self._met: dict[object, object] = {}
         self._words: set[str] = set()
+        self._opaque: set[str] = set()
+        self._variables: set[str] = set()
+        """The words of strings that a library may expand from the environment."""
+        self._classes: list[type] = []
         self._modules: dict[str, ModuleType] = {}
         self.undo: dict[str, list[Callable[[], object]]] = defaultdict(list)
         """For each name, what puts its value back as it is now."""
@@ -106,13 +114,16 @@ class _Walk:
                 for path, item in islice(self._items_of(name, value), _MOST_ITEMS if self._items else 0):
                     self._digest(path, item)
             self._follow_names()
-        if self._words & {"environ", "getenv"}:
-            for name in sorted(os.environ.keys() - _JOB_NUMBERS):
-                if name in self._words or _could_be_made_of(name, self._strings):
-                    self._digest(f"${name}", os.environ[name])
+        reads_some = self._words & {"environ", "getenv"}
+        for name in sorted(os.environ.keys() - _JOB_NUMBERS):
+            is_named = reads_some and (name in self._words or _could_be_made_of(name, self._strings))
+            if is_named or name in self._variables:
+                self._digest(f"${name}", os.environ[name])
         if self._words & {"argv", "parse_args", "parse_known_args"}:
             self._digest("sys.argv", sys.argv[1:])
-        return {name: self._hashes[name].hexdigest()[:12] for name in sorted(self._hashes)}
+        return {
+            name: LIBRARY * (name in self._opaque) + own.hexdigest()[:12] for name, own in sorted(self._hashes.items())
+        }
 
     def _items_of(self, name: str, holder: Any, depth: int = 3) -> Iterator[tuple[str, object]]:
         """What a container holds, item by item. A setting may lie beside a counter, which changes the whole."""
@@ -138,6 +149,9 @@ class _Walk:
             for name in sorted(vars(module)):
                 if name in words or (by_name & {"getattr", "vars"} and _could_be_made_of(name, self._strings)):
                     self._global(vars(module), name)
+        for kind in list(self._classes) if "__subclasses__" in words else ():
+            derived: list[type] = type.__subclasses__(kind)
+            self._waiting.extend((each.__name__, each) for each in derived if id(each) not in self._met)
         for namespace in list(self._namespaces.values()):
             for name in sorted(name for name in namespace if _could_be_made_of(name, self._strings)):
                 self._global(namespace, name)
@@ -188,7 +202,9 @@ class _Walk:
             self.undo[name].append(partial(namespace.__setitem__, name, namespace[name]))
 
     def _file(self, text: str, beside: str = "") -> None:
-        """A string that names a data file stands for its contents too."""
+        """A string that names a data file, or a variable of the environment, stands for its contents too."""
+        if "$" in text:
+            self._variables.update(re.findall(r"\$\{?(?:oc\.env:)?(\w+)", text))
         if re.fullmatch(r"[^\0\n]{0,1000}[./][^\0\n]{1,200}", text) and not text.endswith(".py"):
             for path in dict.fromkeys((text, os.path.join(os.path.dirname(beside), text))):
                 if os.path.isfile(path) and self._is_new(os.path.realpath(path), None):
@@ -215,6 +231,7 @@ class _Walk:
         elif isinstance(definition, FunctionType):
             self._follow_function(definition)
         elif self._is_users(definition.__module__):
+            self._classes.append(definition)
             self._waiting.append((definition.__name__, definition.__bases__))
             for key, member in vars(definition).items():
                 if (key[:2] != "__" and key != "_abc_impl") or isinstance(member, FunctionType):
@@ -256,9 +273,17 @@ class _Walk:
         for word in code.words:
             self._file(word, function.__code__.co_filename)
 
+    def _is_opaque(self, value: object) -> bool:
+        module = type(value).__module__
+        if isinstance(value, GeneratorType | cycle | Random | np.ndarray | np.generic):
+            return not isinstance(value, np.ndarray | np.generic)
+        return not (self._is_users(module) or is_ours(module) or module.split(".")[0] in _SEE_THROUGH)
+
     def _digest(self, name: str, value: object) -> None:
         """Depth first, with a stack of its own. An object that comes again is written as its number."""
         digest, stack, seen = self._hashes[name], [value], dict[int, tuple[int, object]]()
+        if self._is_opaque(value):
+            self._opaque.add(name)
         while stack:
             thing = stack.pop()
             kind = type(thing)

@@ -11,10 +11,12 @@ import numpy as np
 from gpu_walsh.data import Dataset
 from gpu_walsh.data.arena import Json
 from gpu_walsh.problems.copies import BENCHMARK_FAMILIES
+from gpu_walsh.reach import LIBRARY
 
 Identity: TypeAlias = dict[str, Json]
 Code: TypeAlias = dict[str, str | None]
-"""A digest for each name that a user's object reaches (reach.py). None for one that changes as the code runs."""
+"""A digest for each name that a user's object reaches (reach/). None for one that changes as the code runs, but a
+library's object that does so, as one that sorts itself when it is read, has all the digests that it was seen with."""
 
 CODE = "reached code"
 """Where an identity holds its Code."""
@@ -59,12 +61,16 @@ def code_in(identity: Identity) -> Code:
 def changed_code(stored: Identity, present: Identity) -> list[str]:
     old, new = code_in(stored), code_in(present)
     names = [name for name in sorted(old | new) if name in old or "[" not in name]  # A new item shows in its holder.
-    return [name for name in names if old.get(name, "") not in (None, new.get(name))]
+    return [name for name in names if (own := old.get(name, "")) is not None and new.get(name) not in own.split()]
+
+
+def _moving(identity: Identity) -> set[str]:
+    return {name for name, digest in code_in(identity).items() if digest is None or " " in digest}
 
 
 def changed_parameters(stored: Identity, present: Identity, prefix: str) -> list[str]:
     """The keys that differ, with the code left aside. So is an attribute that changes as the code runs."""
-    moving = [name.removeprefix("self.") for name, digest in code_in(stored).items() if digest is None]
+    moving = [name.removeprefix("self.") for name in _moving(stored)]
     aside = {CODE, *moving}
     if CODE in present and CODE not in stored:  # Earlier versions wrote a user's objects down in other terms.
         both = [*stored.items(), *present.items()]
@@ -77,18 +83,19 @@ def changed_parameters(stored: Identity, present: Identity, prefix: str) -> list
 
 
 def with_moving_code(identity: Identity, stored: Identity, after: Code) -> Identity:
-    """With None for each name that the runs have changed, or that earlier runs did."""
+    """Marks each name that the runs have changed, or that earlier runs did."""
     if CODE not in identity:
         return identity
-    before = code_in(identity)
-    moving = {name for name in before | after if before.get(name) != after.get(name)}
-    moving |= {name for name, digest in code_in(stored).items() if digest is None}
-    return identity | {CODE: {**before, **dict.fromkeys(sorted(moving))}}
+    code, earlier = dict(before := code_in(identity)), code_in(stored)
+    for name in sorted({name for name in before | after if before.get(name) != after.get(name)} | _moving(stored)):
+        seen = " ".join(each.get(name) or "" for each in (earlier, before, after)).split()
+        code[name] = " ".join(sorted(set(seen))) if (before.get(name) or "").startswith(LIBRARY) else None
+    return identity | {CODE: dict(code)}
 
 
 def comparable(identities: Sequence[Identity]) -> list[Identity]:
     """Each with one digest, `source`, in place of its Code. What moves in any of them counts in none."""
-    moving = {name for each in identities for name, digest in code_in(each).items() if digest is None}
+    moving = set[str]().union(*map(_moving, identities))
     found = []
     for identity in identities:
         plain = {key: value for key, value in identity.items() if key != CODE and f"self.{key}" not in moving}

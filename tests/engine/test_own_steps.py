@@ -488,3 +488,20 @@ def test_a_schedule_that_start_does_not_reset_is_refused_though_it_shows_late(mo
     monkeypatch.setattr("gpu_walsh.engine.inspection._LEAST_SECONDS", 0)
     with pytest.raises(gw.InputError, match="let start reset"):
         gw.run(Cooling(), OneMax(500).pool(9), 900)
+
+
+def test_a_step_that_catches_an_index_error_runs_unfused():
+    class Scheduled:
+        def start(self, batch):
+            return first(batch)
+
+        @ops.fused
+        def step(self, batch, x):
+            try:
+                flips = batch.xp.asarray([3, 2])[batch.spent // 100]
+            except IndexError:
+                flips = 1
+            return ops.evaluate(batch, ops.flip(batch, x.genomes, flips))
+
+    pool = OneMax(90).pool(3)
+    assert same_runs(gw.run(Scheduled(), pool, 400, label="a"), gw.run(Unmarked(Scheduled()), pool, 400, label="a"))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse
 from helpers import contents
 
 import gpu_walsh as gw
@@ -250,7 +251,7 @@ def test_runs_of_an_earlier_revision_open_but_are_not_mixed_with_new_ones(tmp_pa
         job({"ga": OnePlusLambdaLambda()}, folder=tmp_path / "old")
     job({"ga": OnePlusLambdaLambda()}, folder=tmp_path / "new", seed=1)
     assert set(gw.analyze([tmp_path / "old", tmp_path / "new"]).runs["algorithm"]) == {
-        "ga revision=None",
+        "ga revision=none",
         "ga revision=2",
     }
 
@@ -331,7 +332,7 @@ def test_another_python_goes_by_replay(tmp_path, hide, monkeypatch):
     hide(0.02)
     job(Opaque(), folder=tmp_path)
     monkeypatch.setattr(sys.implementation, "cache_tag", "another")
-    monkeypatch.setattr(identity, "reached", lambda thing, items=False: {"Opaque.step": "other bytecode"})
+    monkeypatch.setattr(identity, "reached", lambda thing, items=False: {"Opaque.step": "other"})
     job(Opaque(), folder=tmp_path)
     hide(0.05)
     with pytest.raises(gw.InputError, match="differently"):
@@ -414,3 +415,37 @@ def test_the_command_line_counts_for_code_that_reads_it(monkeypatch):
     before = reached(reading), reached(hidden)
     monkeypatch.setattr(sys, "argv", ["script", "--rate=2"])
     assert reached(reading) != before[0] and reached(hidden) == before[1]
+
+
+class Move:
+    size = 1
+
+
+class Kick(Move):
+    size = 2
+
+
+@pytest.mark.parametrize("kind", ["sparse", "generator", "subclass", "variable"])
+def test_a_change_behind_a_library_counts(tmp_path, monkeypatch, kind):
+    def algorithm(value):
+        matrix = scipy.sparse.coo_array(([value, 1], ([1, 0], [1, 0])))
+        chance, is_late = np.random.default_rng(value), False
+        monkeypatch.setattr(Kick, "size", value if kind == "subclass" else 2)
+        monkeypatch.setenv("OWN_KICK", str(value))
+        reads = {
+            "sparse": lambda: matrix.count_nonzero(),
+            "generator": lambda: chance.random(),
+            "subclass": lambda: is_late and Move.__subclasses__()[0].size,
+            "variable": lambda: is_late and os.path.expandvars("$OWN_KICK"),
+        }[kind]
+
+        class Reader(RHC):
+            def start(self, batch):
+                reads()
+                return super().start(batch)
+
+        return Reader()
+
+    job(first := algorithm(5), folder=tmp_path), job(first, folder=tmp_path), job(algorithm(5), folder=tmp_path)
+    with pytest.raises(gw.InputError, match="changed"):
+        job(algorithm(6), folder=tmp_path)

@@ -174,3 +174,13 @@ def test_a_function_may_give_the_same_array_each_time():
     out = np.zeros(1)
     pool = gw.Pool.from_function(lambda x: np.sum(x, keepdims=True, out=out, dtype=float), 3)
     assert gw.evaluate(pool, [[1, 3, 7]]).tolist() == [[1, 2, 3]]
+
+
+def test_rare_noise_and_mixed_rows_are_refused_before_any_run(monkeypatch):
+    monkeypatch.setattr("gpu_walsh.engine.probing._SECONDS", 99)
+    rng, strings = np.random.default_rng(0), np.zeros((1, 2), np.uint64)
+    noisy = gw.Pool.from_function(lambda x: x.sum() + (rng.random() < 0.005), 30)
+    mixing = gw.Pool.from_function(lambda x: np.full(len(x), x.sum()), 30, vectorized=True)
+    for use in (lambda: gw.run(Random(), noisy, 1), lambda: gw.evaluate(mixing, strings)):
+        with pytest.raises(gw.InputError, match="two values"):
+            use()

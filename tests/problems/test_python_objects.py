@@ -227,3 +227,16 @@ def test_a_view_of_edges_that_has_lost_their_weights():
     for edges in (graph.edges([0, 1]), [graph.edges([0, 1])]):
         with pytest.raises(gw.InputError, match="lost their weights"):
             Pool.from_graph(edges)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Pool.from_ising({("a", "b"): 1}, fields=pd.Series([1, 2])),
+        lambda: Pool.from_ising(np.triu(np.ones((4, 4)), 1), fields=dict.fromkeys(range(1, 5), 1)),
+        lambda: Pool.from_qubo(pd.DataFrame(np.eye(4), columns=list("abcd")).stack()),
+    ],
+)
+def test_labels_that_do_not_match_add_no_variables(make):
+    with pytest.raises(gw.InputError, match="label"):
+        make()
