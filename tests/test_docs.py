@@ -56,9 +56,11 @@ def test_a_guides_examples_run(page, tmp_path):
 def test_the_guide_to_writing_an_algorithm(tmp_path):
     (tmp_path / "stats.py").write_text("raise SystemExit('the local stats.py was imported')")
     run, sweep, _, outside = follow("your-algorithm.md", tmp_path)
-    assert re.search("(mine and vga|vga and mine) are better than random search", run)
-    assert sweep.count("mine offspring=2000 worse") == sweep.count("Parameters: mine offspring=2/16/2000 factor") == 2
-    assert re.search("outside[a-z ]* better than random search", outside)
+    assert "All the others beat random search" in run
+    assert (
+        sweep.count("mine offspring=2000 behind") == sweep.count("Parameters: mine offspring=2, 16, 2000 factor") == 2
+    )
+    assert re.search("outside beats[a-z ,]* random|All the others beat random search", outside)
     fused = "import gpu_walsh as gw, mine; gw.run(mine.Adaptive(), gw.random_pool(2))"
     shell(f"python -P -W error::UserWarning -c 'import sys; sys.path.append(\".\"); {fused}'", tmp_path)
 

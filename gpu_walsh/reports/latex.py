@@ -12,7 +12,7 @@ from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
 _LONGEST_NAME = 34
-_COLUMN, _PAGE = 50, 82  # Characters that fit into one of two columns, and into a narrow page.
+_COLUMN, _PAGE = 52, 100  # Characters that fit into one of two columns, and legibly into a narrow page.
 _MOST_ROWS = 40
 _FLOATS_A_PAGE = 16  # LaTeX can hold only so many unplaced tables.
 _HEAD = r"% Needs \usepackage{booktabs,graphicx}."
@@ -66,7 +66,7 @@ def _short_names(table: Table) -> dict[str, str]:
 
 def _float(table: Table, caption: str, label: str) -> list[str]:
     """One column wide where that holds it, and otherwise the page. What is still too wide is scaled down."""
-    names = _short_names(table)
+    names = _short_names(table) if sum(table.widths) + len(table.header) > _PAGE else {}
     header, *rows = ([names.get(cell, cell) for cell in row] for row in (table.header, *table.rows))
     table = replace(table, header=header, rows=rows).narrowed(_PAGE)
     head, *lines = (" & ".join(map(escape, row)) + r" \\" for row in (table.header, *table.rows))
@@ -87,12 +87,16 @@ def _float(table: Table, caption: str, label: str) -> list[str]:
 
 
 def _floats(elements: Sequence[Element], used: Counter[str]) -> Iterator[str]:
-    """A long table goes on in further floats. `used` counts the labels that have been given out."""
-    problem, first = "", used.total()
+    """A long table goes on in further floats, and a study's problem gets only its first. `used` counts the labels."""
+    problem, first, is_done = "", used.total(), False
     for element, after in zip(elements, [*elements[1:], None], strict=False):
         if isinstance(element, Paragraph):
-            problem = f"{element.text}. " if element.role == "problem" else problem
+            if element.role == "problem":
+                problem, is_done = f"{element.text}. ", False
             continue
+        if is_done:
+            continue
+        is_done = bool(problem)
         note = f" {after.text}" if isinstance(after, Paragraph) and after.role == "note" else ""
         label = "-".join(re.findall(r"[a-z]+", element.title.lower())[:3]) or "table"
         for start in range(0, len(element.rows), _MOST_ROWS):

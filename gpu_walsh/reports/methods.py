@@ -73,7 +73,7 @@ def design_of(measures: set[Measure], on_repeats: set[bool]) -> Iterator[str]:
             "value. Expected running time (ERT) is all evaluations over all successes, so unsolved runs count."
         )
     if Measure.VALUE_THEN_TIME in measures:
-        yield "With no target, runs were ranked by their best value, and then by the evaluations to it."
+        yield "Where there was no target, runs were ranked by their best value, and then by the evaluations to it."
     designs = {False: "flipping signs by instance", True: "shuffling the runs' labels within each instance"}
     design = " or ".join(designs[each] for each in sorted(on_repeats))
     yield (

@@ -118,6 +118,8 @@ def _control(verdict: Verdict) -> str:
     better = [name for name in verdict.order if name in matches and matches[name].better == name]
     if len(better) == len(matches):
         return "All the others beat random search."
+    if better == [verdict.leader]:  # That has been said.
+        return ""
     if not better:
         return "No algorithm is shown to beat random search."
     if len(better) > 3:
@@ -132,7 +134,10 @@ def _have_one_budget(own: Standings) -> bool:
 
 def _where(own: Standings, on: str | None = None) -> str:
     """`on` takes the place of the instances."""
-    on = f"on {scope(own.problem, own.noun)}" if on is None else on
+    if on is None:
+        on = f"on {scope(own.problem, own.noun)}"
+        if not (own.problem.same_instances or own.problem.distinct_functions == 1):
+            on = f"on the {own.noun}s that each pair has in common"
     if not own.verdict.evaluations:
         return capitalised(on) or "With no run cut off"
     return f"{'Within' if own.by_rank and own.problem.target_known else 'After'} {own.moment} {on}".strip()

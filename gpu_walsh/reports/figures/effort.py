@@ -21,12 +21,12 @@ def _run_lengths(entries: list[GiveUp], target_known: bool, looks: Looks) -> Dra
     figure, axes = style.plot(
         {e.algorithm: looks[e.algorithm] for e in entries}, "Evaluations", f"Share of runs at {goal}"
     )
-    end = max(entry.curve.threshold[-1] for entry in entries)
+    start, end = min(each.curve.threshold[0] for each in entries), max(each.curve.threshold[-1] for each in entries)
     for entry in entries:
         times, shares = entry.curve.threshold, entry.curve.solved_share
         if shares[-1] == 1:
             times, shares = [*times, end], [*shares, 1]
-        axes.step([times[0], *times], [0, *shares], where="post", **looks[entry.algorithm], markevery=0.15)
+        axes.step([start, *times], [0, *shares], where="post", **looks[entry.algorithm], markevery=0.15)
     style.logarithmic(axes, "x")
     axes.set_ylim(-0.02, 1.02)
     return Drawing("run_lengths", "Run-length distributions, by Kaplan and Meier's estimate.", figure)
@@ -81,12 +81,13 @@ def _win_matrix(found: Comparison) -> Drawing:
                 axes.text(
                     column, row, text, ha="center", va="center", color="white" if abs(rate - 0.5) > 0.3 else "black"
                 )
+    axes.set_facecolor("0.75")
     image = axes.imshow(rates, cmap="RdBu", vmin=0, vmax=1, interpolation="nearest")
     bar = axes.inset_axes((1 + 0.06 / side, 0, 0.08 / side, 1))
     figure.colorbar(image, cax=bar, ticks=(0, 0.5, 1), label="Row first (* significant)")
     axes.set_xticks(range(len(names)), map(style.name, names), rotation=35, ha="right")
     axes.set_yticks(range(len(names)), map(style.name, names))
-    return Drawing("win_rate", "How often the row is first against the column. White is undecided.", figure)
+    return Drawing("win_rate", "How often the row is first against the column. Grey is undecided.", figure)
 
 
 def _surface(entries: list[Surface]) -> Drawing:
@@ -145,7 +146,7 @@ def drawings(findings: Findings, found: Comparison, looks: Looks) -> Iterator[Dr
     if any(each.figures.solved for each in found.efforts):
         yield _run_lengths(found.give_up, known, looks)
     if found.convergence and Standings.of(findings).shows_efforts:  # Otherwise the best values' own figure serves.
-        yield _convergence(found.convergence, looks)
+        yield _convergence(sorted(found.convergence, key=lambda e: findings.verdict.order.index(e.algorithm)), looks)
     if found.first:
         yield _win_matrix(found)
     yield from _one_instance(findings, looks)

@@ -140,7 +140,8 @@ def progress(
 ) -> Figure:
     """Each curve's evaluations, values and last estimate. Those get a scale of their own, to show small gaps."""
     figure, axes = plot({**{label: looks[label] for label in curves}, **BAR}, "Evaluations", up, right=1.15)
-    last = axes.inset_axes((1.05, 0, 0.35, 1), xlim=(-0.7, len(curves) - 0.3), xticks=[], title="At the end")
+    last = axes.inset_axes((1.05, 0, 0.35, 1), xlim=(-0.7, len(curves) - 0.3), xticks=[])
+    last.set_title("At the end", pad=2)
     last.yaxis.tick_right()
     last.yaxis.set_major_locator(MaxNLocator(5, steps=_STEPS))
     last.spines.right.set_visible(True)
