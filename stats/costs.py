@@ -1,6 +1,6 @@
 """Evaluations per success."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -53,8 +53,7 @@ def cost_per_success(
     pooled, solving = 0.0, successes > 0
     if units > _MOST_WEIGHTED_UNITS:
         if np.count_nonzero(solving) > _FEW_SUCCESSES:
-            found = _by_student(costs, successes, confidence_level)
-            return found.low, found.high
+            return astuple(_by_student(costs, successes, confidence_level))[1:]
         # The few successes hold nearly all the doubt.
         pooled, costs, successes = float(costs[~solving].sum()), costs[solving], successes[solving]
     weights = _random_weights(len(costs))

@@ -63,7 +63,7 @@ def compare_attainment(a: Outcomes, deadline_a: ArrayLike, b: Outcomes, deadline
     """
     met, instances = [], []
     for own, deadline, other in ((a, deadline_a, b), (b, deadline_b, a)):
-        used, due = own.matching(other), np.asarray(deadline)
+        used, due = np.isin(own.instance, other.instance), np.asarray(deadline)
         if not used.any() or (used & own.censored & (own.evaluations < due)).any():
             return None
         met.append((own.solved & (own.evaluations <= due))[used])

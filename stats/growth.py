@@ -1,8 +1,7 @@
 """Fits cost = factor·size^exponent and cost = factor·base^size, and says which the data allow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,22 +22,18 @@ class PowerLaw:
     base: Estimate
     """That of the exponential, which has a factor of its own."""
     exponential_factor: float
-    law: Literal["power", "exponential", "either", "neither"]
+    law: str
+    """That is "power", "exponential", "either" or "neither"."""
 
 
-class _Line(NamedTuple):
-    slope: Estimate
-    factor: float
-    misfit: float
-
-
-def _line(x: np.ndarray, y: np.ndarray, weights: np.ndarray, z: float) -> _Line:
+def _line(x: np.ndarray, y: np.ndarray, weights: np.ndarray, z: float) -> tuple[Estimate, float, float]:
+    """Its slope, its factor and its χ²."""
     x_mean, y_mean = np.average(x, weights=weights), np.average(y, weights=weights)
     spread = weights @ (x - x_mean) ** 2
     slope = float(weights @ ((x - x_mean) * y) / spread)
     misfit = float(weights @ (y - y_mean - slope * (x - x_mean)) ** 2)
     half = float(z * np.sqrt(max(1, misfit / max(len(x) - 2, 1)) / spread))
-    return _Line(Estimate(slope, slope - half, slope + half), float(np.exp(y_mean - slope * x_mean)), misfit)
+    return Estimate(slope, slope - half, slope + half), float(np.exp(y_mean - slope * x_mean)), misfit
 
 
 def power_law(
@@ -53,13 +48,11 @@ def power_law(
     x, (y, low, high) = np.asarray(sizes, float), np.log([(c.value, c.low or 1, c.high or 1) for c in costs]).T
     z, freedom = special.ndtri(1 - tail(confidence_level)), len(costs) - 2
     weights = np.hypot((high - low) / (2 * z), least_error) ** -2
-    power, exponential = _line(np.log(x), y, weights, z), _line(x, y, weights, z)
-    most_misfit = special.chdtri(freedom, _POOR_FIT) if freedom else np.inf
-    law: Literal["power", "exponential", "either", "neither"] = "either"
-    if min(power.misfit, exponential.misfit) > most_misfit:
+    exponent, factor, by_power = _line(np.log(x), y, weights, z)
+    rate, other_factor, by_exponential = _line(x, y, weights, z)
+    better = "power" if by_power < by_exponential else "exponential"
+    law = better if abs(by_power - by_exponential) > _CLEARLY_BETTER else "either"
+    if freedom and min(by_power, by_exponential) > special.chdtri(freedom, _POOR_FIT):
         law = "neither"
-    elif abs(power.misfit - exponential.misfit) > _CLEARLY_BETTER:
-        law = "power" if power.misfit < exponential.misfit else "exponential"
-    base = Estimate(*np.exp(list(vars(exponential.slope).values())).tolist())
-    fits = law in ("power", "either") if freedom else None
-    return PowerLaw(power.slope, power.factor, fits, base, exponential.factor, law)
+    fits, base = law in ("power", "either") if freedom else None, Estimate(*np.exp(astuple(rate)).tolist())
+    return PowerLaw(exponent, factor, fits, base, other_factor, law)

@@ -27,11 +27,6 @@ def _gaffke(sample: np.ndarray, unseen: float, share: float) -> float:
     return least + width * float(special.betaincinv(mean * size, (1 - mean) * size, share))
 
 
-def _mostly_ties(sample: np.ndarray) -> bool:
-    middle = np.partition(sample, len(sample) // 2)[len(sample) // 2]
-    return 2 * int(np.count_nonzero(sample == middle)) > len(sample)
-
-
 def student_estimate(sample: np.ndarray, confidence_level: float) -> Estimate:
     mean = float(sample.mean())
     half = margin(sample - mean, confidence_level)
@@ -47,6 +42,6 @@ def mean_estimate(values: ArrayLike, *, bounds: Bounds = "auto", confidence_leve
     if bounds is None or found.low is None or found.high is None:
         return found
     least, most, outside = min(bounds[0], least), max(bounds[1], most), tail(confidence_level)
-    if _mostly_ties(sample):
+    if 2 * np.count_nonzero(sample == np.partition(sample, len(sample) // 2)[len(sample) // 2]) > len(sample):
         return Estimate(found.value, _gaffke(sample, least, outside), _gaffke(sample, most, 1 - outside))
     return Estimate(found.value, max(found.low, least), found.high)

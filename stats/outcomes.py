@@ -30,7 +30,7 @@ def matching(instance: np.ndarray, other: np.ndarray, *content: np.ndarray) -> n
 
     Tests by instance need equal numbers: the side with more runs is likelier to have a rare success.
     """
-    if np.array_equal(np.sort(instance), other := np.sort(other)):
+    if np.array_equal(instance, other) or np.array_equal(np.sort(instance), other := np.sort(other)):
         return np.ones(len(instance), bool)
     counts = np.searchsorted(other, instance, "right") - np.searchsorted(other, instance)
     return shuffled_places(instance, *content) < counts
@@ -74,9 +74,8 @@ class Outcomes:
 
     def take(self, runs: np.ndarray) -> "Outcomes":
         """The runs where this mask is true."""
-        if runs.all():
-            return self
-        return Outcomes(self.evaluations[runs], self.solved[runs], self.instance[runs], self.converged[runs])
+        columns = self.evaluations, self.solved, self.instance, self.converged
+        return self if runs.all() else Outcomes(*(column[runs] for column in columns))
 
     @cached_property
     def lower_bound(self) -> np.ndarray:
@@ -87,17 +86,9 @@ class Outcomes:
         """
         return np.where(self.converged, np.maximum(self.evaluations, self.budget), self.evaluations)
 
-    @cached_property
-    def counts(self) -> tuple[np.ndarray, np.ndarray]:
-        """The instances, and the runs on each."""
-        return np.unique(self.instance, return_counts=True)
-
-    def matching(self, other: "Outcomes") -> np.ndarray:
-        return matching(self.instance, other.instance, self.evaluations, self.solved, self.converged)
-
     def matched(self, other: "Outcomes") -> "Outcomes | None":
         """The runs that `matching` chooses. None where the two share no instance."""
-        chosen = self.matching(other)
+        chosen = matching(self.instance, other.instance, self.evaluations, self.solved, self.converged)
         return self.take(chosen) if chosen.any() else None
 
     @cached_property
@@ -129,14 +120,8 @@ class Outcomes:
         # Where runs end together, successes come before censoring. Before the last time some always go on.
         stays = 1 - censored[:-1] / (at_risk - ending + censored)[:-1]
         weight = 1 / np.cumprod(np.append(1, stays))
-        return Curve(
-            times,
-            place,
-            weight,
-            np.cumsum(np.diff(times, prepend=0) * weight),
-            self.solved,
-            times[-1] if censored[-1] else np.inf,
-        )
+        cost, horizon = np.cumsum(np.diff(times, prepend=0) * weight), times[-1] if censored[-1] else np.inf
+        return Curve(times, place, weight, cost, self.solved, horizon)
 
 
 @dataclass(frozen=True, eq=False)

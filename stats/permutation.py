@@ -6,6 +6,7 @@ shuffled: with ranks on one instance that is Mann and Whitney's test, and with s
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -64,28 +65,33 @@ def _step(scores: np.ndarray) -> float:
     return float(steps[(np.abs(multiples - np.rint(multiples)) < 1e-6).all(axis=0)].max(initial=0))
 
 
-def _exact(groups: Groups, count: int) -> float:
-    """Builds the law of a's total, dealing out one of the `count` scores at a time. Zeros need no dealing.
-
-    Where over a quarter are zeros the law is coarse, which costs power. There the total seen counts half (mid-p).
-    """
-    scores = np.concatenate([each[each != 0] for group in groups for each in group])
-    step = _step(scores)
-    step = step if step * _GRID >= np.abs(scores).sum() else np.abs(scores).sum() / _GRID
-    law, lowest, seen, mean = np.ones(1), 0, 0, 0.0
-    for a, b in ((a, b) if len(a) <= len(b) else (-b, -a) for a, b in groups):  # The smaller side is less work.
-        both = np.concatenate([a, b])
-        whole = (np.sign(both) * np.ceil(np.abs(both) / step * (1 - 1e-7))).astype(np.int64)
-        seen, mean = seen + whole[: len(a)].sum(), mean + whole.mean() * len(a)
-        laws = law[None]  # A row for each number of scores that a has got so far.
-        for dealt, score in enumerate(sorted(whole[whole != 0], key=abs)):
+@lru_cache(256)
+def _law(groups: tuple[tuple[tuple[int, ...], int, int], ...]) -> np.ndarray:
+    """That of a's total, from its least value. A group is its scores but for zeros, a's runs, and all its runs."""
+    law = np.ones(1)
+    for scores, own, runs in groups:
+        laws = law[None]  # A row for each number of scores that have been dealt to a so far.
+        for dealt, score in enumerate(scores):
             rows, width = laws.shape
-            to_a = laws * ((len(a) - np.arange(rows)) / (len(both) - dealt))[:, None]
+            to_a = laws * ((own - np.arange(rows)) / (runs - dealt))[:, None]
             grown = np.zeros((rows + 1, width + abs(score)))
             grown[:-1, max(-score, 0) :][:, :width] = laws - to_a
             grown[1:, max(score, 0) :][:, :width] += to_a
-            laws, lowest = grown[: len(a) + 1], lowest + min(score, 0)
+            laws = grown[: own + 1]
         law = laws.sum(axis=0)
+    return law
+
+
+def _exact(groups: Groups, count: int) -> float:
+    """Where over a quarter of the `count` scores are 0, the law is coarse: the total seen counts half (mid-p)."""
+    scores = np.concatenate([each[each != 0] for group in groups for each in group])
+    step, dealt, lowest, seen, mean = max(_step(scores), np.abs(scores).sum() / _GRID), [], 0, 0, 0.0
+    for a, b in ((a, b) if len(a) <= len(b) else (-b, -a) for a, b in groups):  # The smaller side is less work.
+        both = np.concatenate([a, b])
+        whole = (np.sign(both) * np.ceil(np.abs(both) / step * (1 - 1e-7))).astype(np.int64)
+        lowest, seen, mean = lowest + whole[whole < 0].sum(), seen + whole[: len(a)].sum(), mean + whole.mean() * len(a)
+        dealt.append((tuple(sorted(np.sort(whole[whole != 0]).tolist(), key=abs)), len(a), len(both)))
+    law = _law(tuple(sorted(dealt)))
     beyond = np.abs(lowest + np.arange(len(law)) - mean) - abs(seen - mean)
     return min(
         1.0, float(law[beyond > 1e-6].sum() + law[abs(beyond) <= 1e-6].sum() / (1 + (4 * len(scores) < 3 * count)))
@@ -104,7 +110,10 @@ def flip_test(differences: np.ndarray) -> tuple[float, Deviate]:
     deviate = _deviate(unequal.sum() / 2, np.square(unequal).sum() / 4, unequal)
     if len(unequal) > _MOST_EXACT:
         return deviate.p_value, deviate
-    return _exact([(np.array([each]), np.zeros(1)) for each in np.sort(unequal)], len(differences)), deviate
+    return _exact(
+        [(np.array([each]), np.zeros(1)) if each > 0 else (np.zeros(1), np.array([-each])) for each in unequal],
+        len(differences),
+    ), deviate
 
 
 def _shuffle_test(groups: Groups) -> tuple[float, Deviate]:

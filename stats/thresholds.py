@@ -19,7 +19,6 @@ LEAST_UNITS = 10
 """With fewer independent instances or runs than this, no gain counts as shown."""
 LEAST_SUCCESSES = 3
 """No threshold is chosen on fewer successes before it: they are too likely to be luck."""
-_MOST_DRAWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -76,25 +75,16 @@ def _successes_come_early(outcomes: Outcomes, threshold: float, level: float) ->
 def resimulate(
     outcomes: Outcomes, threshold: float, *, total_budget: float = 1e9, rng: int | np.random.Generator = 0
 ) -> float:
-    """The paper's check: draw instances from the curve, giving up at the threshold, until the budget is spent.
-
-    Past a million instances, the count is scaled up from those.
-    """
+    """The paper's check: draws a budget's worth of instances from the curve, and gives each up at the threshold."""
     curve = outcomes.curve
     if not 0 < threshold < np.inf or threshold > curve.horizon:
-        raise ValueError(
-            f"threshold must be above 0 and within the {curve.times[-1]:g} evaluations that the runs cover."
-        )
+        raise ValueError(f"threshold must be above 0 and at most the {curve.times[-1]:g} evaluations that runs cover.")
     times = curve.times[: np.searchsorted(curve.times, threshold, "right")]
-    ends = [
-        (np.bincount(curve.place, kind) * curve.weight)[: len(times)] for kind in (outcomes.solved, outcomes.converged)
-    ]
-    chances, costs = np.concatenate(ends) / len(outcomes), np.concatenate([times, times, [threshold]])
-    mean_cost = chances @ costs[:-1] + max(0, 1 - chances.sum()) * threshold
-    draws = np.random.default_rng(rng).random(int(min(2 * total_budget / mean_cost + 100, _MOST_DRAWS)))
-    drawn = np.searchsorted(chances.cumsum(), draws, "right")
-    spent = costs[drawn].cumsum()
-    return float(((drawn < len(times)) & (spent <= total_budget)).sum() * max(1, total_budget / spent[-1]))
+    ends = [np.bincount(curve.place, kind) * curve.weight for kind in (outcomes.solved, outcomes.converged)]
+    chances = np.concatenate([each[: len(times)] for each in ends]) / len(outcomes) * (1 - 1e-12)
+    chances, costs = np.append(chances, 1 - chances.sum()), np.concatenate([times, times, [threshold]])
+    drawn = np.random.default_rng(rng).multinomial(int(min(total_budget / (chances @ costs) + 1, 1e15)), chances)
+    return float(np.rint(drawn[: len(times)].sum() * total_budget / (drawn @ costs)))
 
 
 def give_up(

@@ -21,6 +21,4 @@ def instance_means(instance: np.ndarray, values: np.ndarray, count: int) -> np.n
 
 def sign_test(wins: int, losses: int) -> float:
     """Two-sided."""
-    if wins == losses:
-        return 1.0
-    return min(1.0, float(2 * special.betainc(max(wins, losses), min(wins, losses) + 1, 0.5)))
+    return 1.0 if wins == losses else min(1.0, float(2 * special.bdtr(min(wins, losses), wins + losses, 0.5)))

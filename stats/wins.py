@@ -38,52 +38,29 @@ class WinRate:
     """Where there is no winner: about how many instances would show one."""
 
 
-class _Runs:
-    """One algorithm's runs as sorted keys, which order by instance and then by when the run succeeds."""
-
-    def __init__(self, keys: np.ndarray, solved: np.ndarray, span: int, instances: int) -> None:
-        self._given = keys, solved, span, instances
-        self.all, self.solved = np.sort(keys), np.sort(keys[solved])
-        self.instance_of_solved = self.solved // span
-        self.counts = np.bincount(keys // span, minlength=instances)
-
-    def only(self, runs: np.ndarray) -> "_Runs":
-        keys, solved, span, instances = self._given
-        return self if runs.all() else _Runs(keys[runs], solved[runs], span, instances)
-
-    def beats(self, other: "_Runs") -> np.ndarray:
-        """Per instance: the pairs of runs in which this one's surely succeeds first."""
-        later = other.counts.cumsum()[self.instance_of_solved] - np.searchsorted(other.all, self.solved, "right")
-        return np.bincount(self.instance_of_solved, later, len(self.counts))
-
-    def equals(self, other: "_Runs") -> np.ndarray:
-        same = np.searchsorted(other.solved, self.solved, "right") - np.searchsorted(other.solved, self.solved)
-        return np.bincount(self.instance_of_solved, same, len(self.counts))
+def _order(a: Outcomes, b: Outcomes) -> np.ndarray:
+    """Ranks a's runs and then b's by when they succeed. An unsolved run comes just after a success at its bound."""
+    return 2 * np.unique(np.r_[a.lower_bound, b.lower_bound], return_inverse=True)[1] + ~np.r_[a.solved, b.solved]
 
 
-def _order(every: list[Outcomes]) -> np.ndarray:
-    """Ranks all the runs by when they succeed. An unsolved run comes just after a success at its bound."""
-    rank = np.unique(np.concatenate([each.lower_bound for each in every]), return_inverse=True)[1]
-    return 2 * rank + ~np.concatenate([each.solved for each in every])
+def _pairs_of_runs(a: Outcomes, b: Outcomes) -> np.ndarray:
+    """For each instance: the pairs of runs in which a's surely succeeds first, b's does, and both succeed at once."""
+    (names, instance), order = np.unique(np.r_[a.instance, b.instance], return_inverse=True), _order(a, b)
+    span, counts = order.max() + 1, []
+    sides = list(zip((a, b), np.split(instance * span + order, [len(a)]), strict=True))
+    for (own, keys), (_, others) in (sides, sides[::-1]):
+        hits, rivals = np.sort(keys[own.solved]), np.sort(others)
+        before, until, end = (rivals.searchsorted(each) for each in (hits, hits + 1, (hits // span + 1) * span))
+        counts.append(np.bincount(hits // span, end - until, len(names)))
+    return np.stack([*counts, np.bincount(hits // span, until - before, len(names))])
 
 
-def _keyed(outcomes: Mapping[str, Outcomes]) -> dict[str, _Runs]:
-    every = list(outcomes.values())
-    names, instance = np.unique(np.concatenate([each.instance for each in every]), return_inverse=True)
-    order = _order(every)
-    span = int(order.max()) + 1
-    keys = np.split(instance * span + order, np.cumsum([len(each) for each in every])[:-1])
-    return {name: _Runs(own, outcomes[name].solved, span, len(names)) for name, own in zip(outcomes, keys, strict=True)}
-
-
-def _count(a: str, b: str, first: _Runs, second: _Runs, confidence_level: float) -> WinRate:
-    ahead, behind = first.beats(second), second.beats(first)
-    wins, losses = int((ahead > behind).sum()), int((ahead < behind).sum())
-    decided = int(np.count_nonzero(ahead + behind + first.equals(second)))
-    undecided = int(np.count_nonzero(first.counts)) - decided
+def _count(a: str, b: str, first: Outcomes | None, second: Outcomes | None, confidence_level: float) -> WinRate:
+    ahead, behind, equal = _pairs_of_runs(first, second) if first and second else np.zeros((3, 0))
+    wins, losses, decided = (int(np.count_nonzero(x)) for x in (ahead > behind, ahead < behind, ahead + behind + equal))
     rate = proportion_estimate(wins, wins + losses, confidence_level=confidence_level) if wins + losses else None
     p = sign_test(wins, losses)
-    return WinRate(a, b, wins, losses, decided - wins - losses, undecided, rate, p, p, None, None)
+    return WinRate(a, b, wins, losses, decided - wins - losses, len(ahead) - decided, rate, p, p, None, None)
 
 
 def _instances_needed(result: WinRate, level: float) -> int | None:
@@ -103,22 +80,14 @@ def win_rates(outcomes: Mapping[str, Outcomes], *, confidence_level: float = 0.9
     wins the instance. A run stopped at 1,000 does not lose to a success at 5,000: that pair is undecided.
     Where one side has more runs on an instance, a seeded choice of as many as the other has is used.
     """
-    keyed, results = _keyed(outcomes), []
-    for a, b in combinations(sorted(outcomes), 2):
-        first, second = (
-            keyed[a].only(outcomes[a].matching(outcomes[b])),
-            keyed[b].only(outcomes[b].matching(outcomes[a])),
-        )
-        results.append(_count(a, b, first, second, confidence_level))
-    level = 2 * tail(confidence_level)
-    return [
-        replace(result, adjusted_p_value=adjusted, winner=result.a if result.wins > result.losses else result.b)
-        if adjusted < level
-        else replace(
-            result, adjusted_p_value=adjusted, instances_needed=_instances_needed(result, level / len(results))
-        )
-        for result, adjusted in zip(results, holm([result.p_value for result in results]), strict=True)
-    ]
+    results, level = [], 2 * tail(confidence_level)
+    for (a, first), (b, second) in combinations(sorted(outcomes.items()), 2):
+        results.append(_count(a, b, first.matched(second), second.matched(first), confidence_level))
+    for place, (own, adjusted) in enumerate(zip(results, holm([each.p_value for each in results]), strict=True)):
+        winner = None if adjusted >= level else own.a if own.wins > own.losses else own.b
+        needed = None if winner else _instances_needed(own, level / len(results))
+        results[place] = replace(own, adjusted_p_value=adjusted, winner=winner, instances_needed=needed)
+    return results
 
 
 def win_rate(a: Outcomes, b: Outcomes, *, confidence_level: float = 0.95) -> WinRate:
@@ -131,9 +100,8 @@ def first_on_these_instances(a: Outcomes, b: Outcomes) -> tuple[float, float] | 
 
     Runs meet only runs on their own instance, and it speaks of those instances alone. None where no pair is decided.
     """
-    keyed, order = _keyed({"a": a, "b": b}), _order([a, b])
-    ahead, behind = keyed["a"].beats(keyed["b"]).sum(), keyed["b"].beats(keyed["a"]).sum()
-    spans = np.stack([order, np.where(np.concatenate([a.solved, b.solved]), order, np.inf)])
+    (ahead, behind, _), order = _pairs_of_runs(a, b).sum(axis=1), _order(a, b)
+    spans = np.stack([order, np.where(np.r_[a.solved, b.solved], order, np.inf)])
     found = rank_test(spans[:, : len(a)], spans[:, len(a) :], a.instance, b.instance, on_repeats=True)
     return (float(ahead / (ahead + behind)), found.p_value) if found and ahead + behind else None
 

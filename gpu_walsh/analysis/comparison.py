@@ -116,7 +116,7 @@ def compare(dataset: Dataset, asked: Questions, budget: int) -> Comparison:
     )
     total_budget, in_time = asked.total_budget or _TOTAL_BUDGET, deadlines(dataset, asked, budget)
     advice = {label: give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()}
-    ran = {label: own.counts[0] for label, own in outcomes.items()}
+    ran = {label: np.unique(own.instance) for label, own in outcomes.items()}
     curves = Curves(dataset) if dataset.traces else None
     return Comparison(
         efforts=[Effort.of(label, own) for label, own in evidence.items()],

@@ -25,7 +25,7 @@ def first_by_instance(wins: stats.WinRate) -> Duel | None:
 
 def first_by_run(outcomes: Outcomes, a: str, b: str) -> Duel | None:
     """For a few instances with repeats. The figures are the shares of pairs of runs in which each is first."""
-    instances = len(np.intersect1d(outcomes[a].counts[0], outcomes[b].counts[0]))
+    instances = len(np.intersect1d(outcomes[a].instance, outcomes[b].instance))
     found = stats.first_on_these_instances(outcomes[a], outcomes[b])
     return found and between(a, b, instances, found[0], 1 - found[0], found[1])
 

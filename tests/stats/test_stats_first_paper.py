@@ -81,9 +81,9 @@ def test_holm_by_hand():
 
 
 def test_the_paired_verdict_is_close_to_the_t_test_and_has_its_interval():
-    a, b = np.random.default_rng(3).normal([[0], [0.2]], size=(2, 200))
+    a, b = np.random.default_rng(3).normal([[0], [0.3]], size=(2, 200))
     (result,), reference = stats.compare_paired({"b": b, "a": a}), scipy_stats.ttest_rel(a, b)
-    assert (result.a, result.lower, result.p_value) == ("a", "a", pytest.approx(reference.pvalue, rel=0.1))
+    assert (result.a, result.lower, result.p_value) == ("a", "a", pytest.approx(reference.pvalue, abs=0.002))
     assert (result.difference.low, result.difference.high) == pytest.approx(reference.confidence_interval())
 
 

@@ -242,7 +242,8 @@ def test_runs_with_short_deadlines_do_not_stand_in_for_others():
 
 def test_a_deadline_on_one_instance_is_fishers_test():
     a, b = (Outcomes([1] * wins + [9] * (10 - wins), instance=[0] * 10) for wins in (9, 2))
-    assert stats.attainment_test(a, 5, b, 5) == pytest.approx((0.7, scipy_stats.fisher_exact([[9, 1], [2, 8]]).pvalue))
+    mid_p = scipy_stats.fisher_exact([[9, 1], [2, 8]]).pvalue - scipy_stats.hypergeom.pmf(9, 20, 11, 10)
+    assert stats.attainment_test(a, 5, b, 5) == pytest.approx((0.7, mid_p))
 
 
 @pytest.mark.slow
