@@ -106,10 +106,8 @@ def preset_requirements(
     `typical_effort` (or at `budget`, if that is less), and its instance, numbered from 0.
     """
     mean, deviation = _moments(sample_of("values", values), np.asarray(instance))
+    worse = -deviation if maximize else deviation
     return {
-        name: Requirement(
-            np.minimum(typical_effort(efforts, instance, slack), budget),
-            mean + (-slack if maximize else slack) * deviation,
-        )
+        name: Requirement(np.minimum(typical_effort(efforts, instance, slack), budget), mean + slack * worse)
         for name, slack in REQUIREMENTS.items()
     }

@@ -35,11 +35,9 @@ def _median(outcomes: Outcomes, confidence_level: float) -> Estimate | None:
     half = (special.ndtri(1 - tail(confidence_level)) * np.sqrt(worth) + 1) / (2 * worth)
     low, high = np.searchsorted(curve.distribution, [0.5 - half, 0.5 + half])
     usual = outcomes.solved.all()  # Then an even number of runs gives the midpoint of the middle two.
-    return Estimate(
-        float(np.median(outcomes.evaluations) if usual else curve.times[middle]),
-        float(curve.times[low]) if half < 0.5 else None,
-        float(curve.times[high]) if high < len(curve.times) else None,
-    )
+    times = curve.times.tolist()
+    ends = times[low] if half < 0.5 else None, times[high] if high < len(times) else None
+    return Estimate(float(np.median(outcomes.evaluations) if usual else curve.times[middle]), *ends)
 
 
 def effort(outcomes: Outcomes, *, confidence_level: float = 0.95) -> Effort:

@@ -1,6 +1,6 @@
 """Estimates with intervals, and the correction for many tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,12 +71,8 @@ def effective_trials(successes: np.ndarray, trials: np.ndarray, confidence_level
 
 def share_estimate(successes: np.ndarray, trials: np.ndarray, confidence_level: float) -> Estimate:
     """A proportion from independent units that each hold several trials."""
-    worth, share = (
-        effective_trials(successes, trials, confidence_level),
-        min(float(successes.sum() / trials.sum()), 1.0),
-    )
-    interval = proportion_estimate(share * worth, worth, confidence_level=confidence_level)
-    return Estimate(share, interval.low, interval.high)
+    worth, share = effective_trials(successes, trials, confidence_level), min(successes.sum() / trials.sum(), 1.0)
+    return replace(proportion_estimate(share * worth, worth, confidence_level=confidence_level), value=float(share))
 
 
 def quantile_estimate(values: ArrayLike, share: float, *, confidence_level: float = 0.95) -> Estimate:
@@ -87,11 +83,8 @@ def quantile_estimate(values: ArrayLike, share: float, *, confidence_level: floa
     reach = 5 * np.sqrt(count) + 5
     ranks = np.arange(max(0, int(count * share - reach)), min(count, int(count * share + reach)) + 1)
     low, high = ranks[np.searchsorted(special.bdtr(ranks, count, share), [outside, 1 - outside])]
-    return Estimate(
-        float(np.quantile(ordered, share, method="inverted_cdf")),
-        float(ordered[low - 1]) if low > 0 else None,
-        float(ordered[high]) if high < count else None,
-    )
+    ends = float(ordered[low - 1]) if low > 0 else None, float(ordered[high]) if high < count else None
+    return Estimate(float(np.quantile(ordered, share, method="inverted_cdf")), *ends)
 
 
 def holm(p_values: ArrayLike) -> list[float]:

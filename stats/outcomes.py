@@ -1,5 +1,6 @@
 """One algorithm's runs as the use cases see them, and the Kaplan–Meier weights that they share."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,7 +34,8 @@ def matching(instance: np.ndarray, other: np.ndarray, *content: np.ndarray) -> n
     if np.array_equal(instance, other) or np.array_equal(np.sort(instance), other := np.sort(other)):
         return np.ones(len(instance), bool)
     counts = np.searchsorted(other, instance, "right") - np.searchsorted(other, instance)
-    return shuffled_places(instance, *content) < counts
+    # With one seed for all data, a design would always keep the same order statistics.
+    return shuffled_places(instance, *content, rng=zlib.crc32(np.sort(content[0]).tobytes())) < counts
 
 
 class Outcomes:

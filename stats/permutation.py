@@ -19,7 +19,7 @@ from gpu_walsh.stats.units import few_instances, instance_means
 
 _MOST_EXACT = 40  # Scores that are no ties. With more, the normal limit holds.
 _GRID = 4096  # Scores are rounded up to steps that come to about so many. The test is exact for the rounded ones.
-_ROUNDING = 1e-12
+_LEAST_FOR_MID_P = 10  # Pairs, or runs on the smaller sides. With fewer, it would give too many false winners.
 Groups: TypeAlias = list[tuple[np.ndarray, np.ndarray]]
 
 
@@ -51,6 +51,7 @@ class Permutation:
     wins: int
     ties: int
     losses: int
+    shuffled: bool
     deviate: Deviate
 
 
@@ -82,20 +83,23 @@ def _law(groups: tuple[tuple[tuple[int, ...], int, int], ...]) -> np.ndarray:
     return law
 
 
-def _exact(groups: Groups, count: int) -> float:
+def _exact(groups: Groups, count: int, pairs: int) -> float:
     """Where over a quarter of the `count` scores are 0, the law is coarse: the total seen counts half (mid-p)."""
-    scores = np.concatenate([each[each != 0] for group in groups for each in group])
-    step, dealt, lowest, seen, mean = max(_step(scores), np.abs(scores).sum() / _GRID), [], 0, 0, 0.0
+    sizes = np.sort(np.abs(np.concatenate([each[each != 0] for group in groups for each in group])))
+    # Outliers would leave the others too few steps. They decide as much if they just outweigh those together.
+    leap = sizes / np.append(np.inf, 3 * sizes.cumsum()[:-1]) * (np.arange(len(sizes)) > len(sizes) / 2)
+    outlier, shrink = sizes[leap.argmax()], max(1, leap.max() * (sizes.sum() > _GRID * _step(sizes)))
+    sizes = np.where(sizes >= outlier, sizes / shrink, sizes)
+    step, dealt, lowest, seen, mean = max(_step(sizes), sizes.sum() / _GRID), [], 0, 0, 0.0
     for a, b in ((a, b) if len(a) <= len(b) else (-b, -a) for a, b in groups):  # The smaller side is less work.
-        both = np.concatenate([a, b])
-        whole = (np.sign(both) * np.ceil(np.abs(both) / step * (1 - 1e-7))).astype(np.int64)
+        steps = (both := np.concatenate([a, b])) / np.where(np.abs(both) >= outlier, shrink * step, step)
+        whole = (np.sign(both) * np.ceil(np.abs(steps) * (1 - 1e-7))).astype(np.int64)
         lowest, seen, mean = lowest + whole[whole < 0].sum(), seen + whole[: len(a)].sum(), mean + whole.mean() * len(a)
         dealt.append((tuple(sorted(np.sort(whole[whole != 0]).tolist(), key=abs)), len(a), len(both)))
     law = _law(tuple(sorted(dealt)))
     beyond = np.abs(lowest + np.arange(len(law)) - mean) - abs(seen - mean)
-    return min(
-        1.0, float(law[beyond > 1e-6].sum() + law[abs(beyond) <= 1e-6].sum() / (1 + (4 * len(scores) < 3 * count)))
-    )
+    is_coarse = pairs >= _LEAST_FOR_MID_P and 4 * len(sizes) < 3 * count
+    return min(1.0, float(law[beyond > 1e-6].sum() + law[abs(beyond) <= 1e-6].sum() / (1 + is_coarse)))
 
 
 def _deviate(excess: float, variance: float, scores: np.ndarray) -> Deviate:
@@ -110,10 +114,8 @@ def flip_test(differences: np.ndarray) -> tuple[float, Deviate]:
     deviate = _deviate(unequal.sum() / 2, np.square(unequal).sum() / 4, unequal)
     if len(unequal) > _MOST_EXACT:
         return deviate.p_value, deviate
-    return _exact(
-        [(np.array([each]), np.zeros(1)) if each > 0 else (np.zeros(1), np.array([-each])) for each in unequal],
-        len(differences),
-    ), deviate
+    pairs = [(np.array([max(each, 0)]), np.array([max(-each, 0)])) for each in unequal]
+    return _exact(pairs, len(differences), len(differences)), deviate
 
 
 def _shuffle_test(groups: Groups) -> tuple[float, Deviate]:
@@ -130,13 +132,13 @@ def _shuffle_test(groups: Groups) -> tuple[float, Deviate]:
     fewest = sum(min(len(a), len(b)) for a, b in groups)  # With very few on one side, the limit comes much later.
     if len(scores) > _MOST_EXACT and len(scores) * fewest > _MOST_EXACT**2 / 2:
         return deviate.p_value, deviate
-    return _exact(shifted, sum(len(a) + len(b) for a, b in groups)), deviate
+    return _exact(shifted, sum(len(a) + len(b) for a, b in groups), fewest), deviate
 
 
 class _Flips:
     def __init__(self, a: np.ndarray, b: np.ndarray) -> None:
         self._differences = own = a - b
-        own[np.abs(own) <= _ROUNDING * np.abs(a)] = 0
+        own[np.abs(own) <= 1e-12 * np.abs(a)] = 0
         self.instances, self.mean, self.freedom = len(own), float(own.mean()), len(own) - 1
         self.error = float(own.std(ddof=1) / np.sqrt(len(own))) if self.freedom else 0.0
         self.counts = [int(np.count_nonzero(side)) for side in (own < 0, own == 0, own > 0)]
@@ -185,7 +187,8 @@ def _evidence(
     shared = np.intersect1d(instance_a, instance_b)
     if not len(shared):
         return None
-    if on_repeats or (on_repeats is None and (few_instances(instance_a) or few_instances(instance_b))):
+    is_few = any(few_instances(each[np.isin(each, shared)]) for each in (instance_a, instance_b) if on_repeats is None)
+    if on_repeats or is_few:
         return _Shuffles([(a[instance_a == each], b[instance_b == each]) for each in shared])
     means = []
     for scores, own, other in ((a, instance_a, instance_b), (b, instance_b, instance_a)):
@@ -220,4 +223,6 @@ def permutation_test(
     level = confidence_level and 2 * tail(confidence_level)
     difference = _interval(evidence, p_value, level) if level else Estimate(evidence.mean)
     wins, ties, losses = evidence.counts
-    return Permutation(difference, p_value, evidence.instances, wins, ties, losses, deviate)
+    return Permutation(
+        difference, p_value, evidence.instances, wins, ties, losses, isinstance(evidence, _Shuffles), deviate
+    )

@@ -15,7 +15,7 @@ def midranks(values: ArrayLike) -> np.ndarray:
 
 
 def rank_test(
-    a: np.ndarray, b: np.ndarray, instance_a: np.ndarray, instance_b: np.ndarray, on_repeats: bool
+    a: np.ndarray, b: np.ndarray, instance_a: np.ndarray, instance_b: np.ndarray, on_repeats: bool | None
 ) -> Permutation | None:
     """The permutation test of each run's rank among the pair's runs, or with `on_repeats` among those on its instance.
 

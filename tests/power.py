@@ -69,7 +69,7 @@ def _p_values(kind, rows):
     contest = scores = Scores(Scale(dataset), case.budget)
     a, b = scores.regrets["a"], scores.regrets["b"]
     if case.job is gw.compare:
-        contest, (a, b) = Ranks(dataset, case.budget, scores), (dataset.tables[name].evaluations for name in "ab")
+        contest, (a, b) = Ranks(dataset, case.budget), (dataset.tables[name].evaluations for name in "ab")
     return contest.match("a", "b").p_value, case.standard(a, b), contest.match("a", "copy").p_value
 
 

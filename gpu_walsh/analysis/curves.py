@@ -10,7 +10,7 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.deadlines import reaching
-from gpu_walsh.analysis.description import horizon_of, units_of
+from gpu_walsh.analysis.description import reach_of, units_of
 from gpu_walsh.analysis.regret import Scale, gaps, starting_values
 from gpu_walsh.data import Dataset, Runs
 from gpu_walsh.data.abridging import MOST_TRACED
@@ -58,7 +58,8 @@ class Curves:
 
     def convergence(self, runs: Runs) -> Convergence:
         dataset, times, points = self._dataset, self._times, []
-        for time in times[(times >= runs.first[0].max()) & (times <= horizon_of(dataset.tables[runs.label]))].tolist():
+        horizon = reach_of(table) if (table := dataset.tables[runs.label]).cut_off.any() else np.inf
+        for time in times[(times >= runs.first[0].max()) & (times <= horizon)].tolist():
             left = gaps(dataset, runs.best_at(time), runs.instance, self._end, self._start)
             points.append(Point(time, stats.mean_estimate(units_of(dataset, left, runs.instance), bounds=(0, 1))))
         return Convergence(runs.label, points)

@@ -1,6 +1,7 @@
 """What was run or read, and what the verdicts on it can speak of."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from gpu_walsh.data.dataset import best_possible
 from gpu_walsh.stats.units import FEW_INSTANCES, instance_means
 
 _MOST_BEATEN = 1000
+LIKE_BUDGETS = 1.02
+"""Budgets within this factor count as one, as where a last generation runs over."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Inventory:
     """The runs whose best string breaks a hard constraint. None where there are no such constraints."""
     budgets: tuple[int, int] | None
     """The least and the most that runs spent before they were cut off."""
-    longest: Internal[float]
+    reach: Internal[float]
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Description:
     beaten_count: int
     beaten: list[Beaten]
     algorithms: list[Inventory]
+    balanced: Internal[bool]
+    """Whether each instance weighs the same in every algorithm's own figures."""
 
     @property
     def same_instances(self) -> bool:
@@ -72,28 +77,31 @@ def rests_on_repeats(dataset: Dataset) -> bool:
 
 
 def functions_of(dataset: Dataset, instance: np.ndarray) -> np.ndarray:
-    """What a test takes for these runs' instances. Runs on a few functions' copies are repeats."""
-    return dataset.instances.function[instance] if rests_on_repeats(dataset) else instance
+    """What a test takes for these runs' instances: runs on the copies of a function are its repeats."""
+    own = dataset.instances
+    return own.function[instance] if own.distinct < len(own) else instance
 
 
 def units_of(dataset: Dataset, values: np.ndarray, instance: np.ndarray) -> np.ndarray:
-    """The values of the independent units: runs on a few functions, and otherwise instances."""
-    if rests_on_repeats(dataset) or (instance[1:] > instance[:-1]).all():
+    """The values of the independent units: runs on a few functions, and otherwise functions."""
+    function = functions_of(dataset, instance)
+    if rests_on_repeats(dataset) or (function[1:] > function[:-1]).all():
         return values
-    means = instance_means(instance, values, len(dataset.instances))
+    means = instance_means(function, values, len(dataset.instances))
     return means[~np.isnan(means)]
 
 
-def horizon_of(table: RunTable) -> float:
-    """How far an algorithm's runs were followed. One run in ten may have been cut off sooner."""
-    cut, allowed = np.sort(table.evaluations[table.cut_off]), max(1, len(table.solved) // 10)
-    return np.inf if not len(cut) else cut[allowed] if len(cut) > allowed else table.evaluations.max()
+def reach_of(table: RunTable) -> float:
+    """How far an algorithm's runs were followed: until half were cut off, or else to the end of the longest."""
+    cut, half = table.evaluations[table.cut_off], len(table.solved) // 2
+    return float(np.partition(cut, half)[half] if len(cut) > half else table.evaluations.max())
 
 
-def common_budget(dataset: Dataset, stated: int | None = None) -> int:
-    """How far all the algorithms were followed."""
-    longest = stated or max(table.evaluations.max() for table in dataset.tables.values())
-    return math.ceil(min(longest, *map(horizon_of, dataset.tables.values())))
+def common_budget(dataset: Dataset, stated: int | None = None, labels: Sequence[str] = ()) -> int:
+    """How far all of these algorithms were followed. One that was never cut off sets no limit."""
+    tables = [dataset.tables[label] for label in labels or dataset.labels]
+    limits = [reach_of(table) for table in tables if table.cut_off.any()]
+    return math.ceil(min(limits, default=stated or max(map(reach_of, tables))))
 
 
 def outcomes_of(table: RunTable) -> stats.Outcomes:
@@ -123,8 +131,13 @@ def _inventory(dataset: Dataset, label: str) -> Inventory:
         converged=int(table.converged.sum()),
         infeasible=int(infeasible.sum()) if infeasible.any() or is_limited else None,
         budgets=(int(censored.min()), int(censored.max())) if len(censored) else None,
-        longest=float(table.evaluations.max()),
+        reach=reach_of(table),
     )
+
+
+def _weights(dataset: Dataset) -> list[np.ndarray]:
+    own = (functions_of(dataset, table.instance) for table in dataset.tables.values())
+    return [np.bincount(each, minlength=dataset.instances.distinct) / len(each) for each in own]
 
 
 def describe(dataset: Dataset) -> Description:
@@ -147,4 +160,5 @@ def describe(dataset: Dataset) -> Description:
             Beaten(str(own.name[i]), float(own.optimum[i]), float(dataset.best_found[i])) for i in beaten[:_MOST_BEATEN]
         ],
         algorithms=[_inventory(dataset, label) for label in dataset.labels],
+        balanced=not rests_on_repeats(dataset) or bool(np.ptp(_weights(dataset), axis=0).max() < 0.02),
     )

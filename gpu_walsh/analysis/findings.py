@@ -5,7 +5,7 @@ from itertools import combinations
 
 from gpu_walsh.analysis.characterization import Characterized, characterize
 from gpu_walsh.analysis.comparison import Comparison, compare
-from gpu_walsh.analysis.description import Description, common_budget, describe
+from gpu_walsh.analysis.description import LIKE_BUDGETS, Description, common_budget, describe
 from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.ranking import Ranks
 from gpu_walsh.analysis.regret import Checkpoint, Scale, Scores, scores_within
@@ -32,30 +32,30 @@ class Findings:
 
 def examine(dataset: Dataset, questions: Questions, method: Method | None = None) -> Findings:
     """Answers these questions of a settled dataset."""
-    checkpoints, characterized, scale = [], [], Scale(dataset)
-    stated = method.budget if method else None
+    checkpoints, characterized, scale, problem = [], [], Scale(dataset), describe(dataset)
+    stated, searched = (method.budget, method.searched) if method else (None, [])
     budget = questions.checkpoints[-1] if questions.checkpoints else common_budget(dataset, stated)
+    has_budget = stated or questions.checkpoints or any(each.budgets for each in problem.algorithms)
     for evaluations in questions.checkpoints:
-        checkpoints.append((scores := Scores(scale, evaluations)).checkpoint())
+        checkpoints.append((scores := Scores(scale, evaluations, searched)).checkpoint())
         characterized.append(characterize(scores))
-    if not questions.checkpoints and (values := scores_within(dataset, budget)):
-        checkpoints.append((scores := values).checkpoint())
-    if settled := settle_pairs(dataset, questions):
+    has_values = dataset.traces or all(each.reach <= LIKE_BUDGETS * budget for each in problem.algorithms)
+    if not questions.checkpoints and has_values and (values := scores_within(dataset, budget)):
+        checkpoints.append(values.checkpoint())
+    if settled := settle_pairs(dataset, questions, budget, searched):
         measure, matches = Measure.WIN_RATE, [pair.match(len(settled)) for pair in settled]
     elif questions.efforts:
-        ranks = Ranks(dataset, budget, scores if checkpoints else None, method.searched if method else ())
-        pairs = combinations(dataset.labels, 2)
+        ranks, pairs = Ranks(dataset, budget, searched), combinations(dataset.labels, 2)
         measure, matches = ranks.measure, decide([match for pair in pairs if (match := ranks.match(*pair))])
+        has_budget = has_budget and not ranks.by_pair
     else:
         measure, matches = scores.measure, decide(checkpoints[-1].matches)
     names = [row.algorithm for row in checkpoints[-1].ranked] if checkpoints else dataset.labels
-    problem = describe(dataset)
-    has_budget = stated or questions.checkpoints or any(each.budgets for each in problem.algorithms)
     verdict = Verdict.of(measure, budget if has_budget else None, matches, in_order(matches, names))
 
     comparison = compare(dataset, questions, budget) if questions.efforts else None
     sides = [each.matches for each in checkpoints[: None if questions.efforts else -1]]
-    gate = gate_for(matches, [] if settled else [*sides, *(comparison.sides if comparison else ())])
+    gate = gate_for(matches, [] if settled else [*sides, *(comparison.sides if comparison else ())], searched)
     checkpoints = [replace(each, matches=decide(each.matches, gate)) for each in checkpoints]
     whole = [entry for entries in characterized for entry in entries] if all(characterized) else []
     comparison = comparison and comparison.judged(gate)

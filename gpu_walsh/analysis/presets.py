@@ -78,5 +78,5 @@ def _requirements(dataset: Dataset, pilots: list[Runs], budget: int) -> dict[str
         efforts, values, place, maximize=dataset.sign < 0, budget=budget
     ).items():
         found[name] = np.full((2, len(dataset.instances)), np.nan)
-        found[name][:, covered] = each.deadline, each.baseline
+        found[name][:, covered] = np.where(np.isnan(stand_ins), np.nan, [each.deadline, each.baseline])
     return found

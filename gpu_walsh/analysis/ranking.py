@@ -1,19 +1,17 @@
 """A comparison's score: a run's rank. Sooner to the target is better, and failing that the better value."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from gpu_walsh.analysis.description import functions_of, rests_on_repeats
-from gpu_walsh.analysis.regret import Scores
-from gpu_walsh.analysis.verdicts import Match, Measure
+from gpu_walsh.analysis.description import LIKE_BUDGETS, common_budget, functions_of, reach_of, rests_on_repeats
+from gpu_walsh.analysis.regret import Scores, scores_within
+from gpu_walsh.analysis.verdicts import HANDICAP, Match, Measure, allowing_for_search
 from gpu_walsh.data import Dataset, Source
 from gpu_walsh.stats.ranks import rank_test
 
-SEARCH_ERROR = 0.15
-"""Another search would find a population, and so an ERT, that differs by about this share."""
-_SEARCH_ALLOWANCE = 1 + 3 * SEARCH_ERROR
+_NEARLY_ALL = 0.9  # A run that has had this share of the budget counts as whole.
 
 
 def _places(keys: list[np.ndarray]) -> np.ndarray:
@@ -24,41 +22,45 @@ def _places(keys: list[np.ndarray]) -> np.ndarray:
 
 
 class Ranks:
-    def __init__(self, dataset: Dataset, budget: int, values: Scores | None, searched: Collection[str] = ()) -> None:
+    def __init__(self, dataset: Dataset, budget: int, searched: Collection[str] = ()) -> None:
         """The populations of the `searched` algorithms came from a search."""
-        self._dataset, self._budget, self._searched = dataset, budget, searched
+        self._dataset, self._budget, self._searched, self._spans = dataset, budget, searched, cache(self._spans_within)
         self.measure = Measure.TIME if dataset.target_known else Measure.VALUE_THEN_TIME
+        self._reach = {label: reach_of(table) for label, table in dataset.tables.items()}
+        is_timed = dataset.target_known and any(table.solved.any() for table in dataset.tables.values())
+        self.by_pair = is_timed and max(self._reach.values()) > LIKE_BUDGETS * budget
+        """Whether each pair has a budget of its own, so that one algorithm's short runs do not cut the others'."""
+
+    def _spans_within(self, budget: int, by_value: bool) -> dict[str, np.ndarray]:
+        dataset, keys, spans = self._dataset, [], {}
+        values: Scores | None = scores_within(dataset, budget) if by_value else None
         # The best value found is no target, since it depends on who else ran.
         aimed = (dataset.instances.source != Source.BEST_FOUND) | (dataset.target is not None or not values)
-        keys = []
         for label, table in dataset.tables.items():
-            runs, unaimed = dataset.traces.get(label), ~aimed[table.instance]
-            last = runs.last_improvement if runs else table.evaluations
-            time = np.where(unaimed & (last <= budget), last, budget)
+            last = dataset.traces[label].last_improvement if dataset.traces else table.evaluations
+            time = np.where(~aimed[table.instance] & (last <= budget), last, budget)
             keys.append([values.regrets[label], dataset.sign * values.values[label], time] if values else [time])
-        failures = budget + _places([np.concatenate(column) for column in zip(*keys, strict=True)])
-        self.spans: dict[str, np.ndarray] = {}
-        """For each algorithm, [2, runs]: the least and the most that each run's cost can be."""
+        failures = 2 * budget + _places([np.concatenate(column) for column in zip(*keys, strict=True)])
         for label, table in dataset.tables.items():
-            failure, failures = np.split(failures, [len(table.solved)])
-            cost = np.where(
-                table.solved & aimed[table.instance] & (table.evaluations <= budget), table.evaluations, failure
-            )
-            is_short = table.cut_off & (table.evaluations < budget)
-            least = np.where(aimed[table.instance], table.evaluations + 0.5, 0)
-            self.spans[label] = np.stack([np.where(is_short, least, cost), np.where(is_short, np.inf, cost)])
+            (failure, failures), is_aimed = np.split(failures, [len(table.solved)]), aimed[table.instance]
+            cost = np.where(table.solved & is_aimed & (table.evaluations <= budget), table.evaluations, failure)
+            is_short = table.cut_off & (table.evaluations < _NEARLY_ALL * budget)
+            spans[label] = np.where(is_short, [is_aimed * (table.evaluations + 0.5), cost + np.inf], cost)
+        return spans
 
-    def _tested(self, a: str, b: str, favoured: str | None = None) -> Match | None:
-        dataset, spans = self._dataset, {name: self.spans[name] for name in (a, b)}
-        if favoured:
-            spans[favoured] = spans[favoured] / np.where(spans[favoured] <= self._budget, _SEARCH_ALLOWANCE, 1)
-        first, second = (functions_of(dataset, dataset.tables[name].instance) for name in (a, b))
-        test = rank_test(spans[a], spans[b], first, second, rests_on_repeats(dataset))
+    def costs(self, label: str, rival: str, handicapped: bool = False) -> np.ndarray:
+        """[2, runs]: the least and the most that each run's cost can be."""
+        dataset = self._dataset
+        budget = common_budget(dataset, labels=(label, rival)) if self.by_pair else self._budget
+        by_value = bool(dataset.traces) or max(self._reach[label], self._reach[rival]) <= LIKE_BUDGETS * budget
+        spans = self._spans(budget, by_value)[label]
+        return np.where(spans <= budget, HANDICAP * spans, spans) if handicapped else spans
+
+    def _tested(self, a: str, b: str, handicapped: str | None) -> Match | None:
+        dataset, first, second = self._dataset, self.costs(a, b, a == handicapped), self.costs(b, a, b == handicapped)
+        on_a, on_b = (functions_of(dataset, dataset.tables[name].instance) for name in (a, b))
+        test = rank_test(first, second, on_a, on_b, rests_on_repeats(dataset) or None)
         return Match.of(a, b, test) if test else None
 
     def match(self, a: str, b: str) -> Match | None:
-        """One that may only have been unlucky in its search must lose even with its successes sooner."""
-        found = self._tested(a, b)
-        if found and (loser := b if found.lead > 0 else a) in self._searched and (fair := self._tested(a, b, loser)):
-            return replace(found, p_value=max(found.p_value, fair.p_value) if fair.lead * found.lead > 0 else 1.0)
-        return found
+        return allowing_for_search(self._tested, a, b, self._searched)

@@ -1,5 +1,6 @@
 """Who has found the best values after so many evaluations."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -9,14 +10,16 @@ import numpy as np
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.description import functions_of, rests_on_repeats, units_of
-from gpu_walsh.analysis.verdicts import Match, Measure
+from gpu_walsh.analysis.verdicts import HANDICAP, Match, Measure, allowing_for_search
 from gpu_walsh.data import Dataset, Source
+from gpu_walsh.errors import InputError
 from gpu_walsh.options.generations import generations_of
 from gpu_walsh.stats import Estimate
 from gpu_walsh.stats.units import instance_means
 
 _PIECE = 2**15  # Runs at a time, so that the working arrays stay in the cache.
 _RANGE = (0.0, 1.0)
+_LARGEST = 1e100
 _LIKE_SCALES = 2.0  # Values within this factor of one another can be averaged as they are.
 
 
@@ -130,8 +133,8 @@ class Checkpoint:
 class Scores:
     """Each algorithm's best values after so many evaluations. With no optimum, like values are compared as they are."""
 
-    def __init__(self, scale: Scale, evaluations: int) -> None:
-        self.scale, self.dataset, self.evaluations = scale, scale.dataset, evaluations
+    def __init__(self, scale: Scale, evaluations: int, searched: Collection[str] = ()) -> None:
+        self.scale, self.dataset, self.evaluations, self._searched = scale, scale.dataset, evaluations, searched
         self.instance = {label: table.instance for label, table in self.dataset.tables.items()}
         self.values = {label: self._best_of(label) for label in self.instance}
         self.regrets = {label: scale.regret(self.values[label], own) for label, own in self.instance.items()}
@@ -162,13 +165,28 @@ class Scores:
         median = float(np.median(values if self.measure is Measure.VALUE else self.regrets[label]))
         return Regret(label, generations_of(self.evaluations), self.evaluations, regret, basis, best, gap, median)
 
-    def match(self, a: str, b: str) -> Match | None:
-        """Its figures and its difference are in the measure's units, on the instances that both ran."""
-        on, repeats = (
-            {name: functions_of(self.dataset, self.instance[name]) for name in (a, b)},
-            rests_on_repeats(self.dataset),
+    def costs(self, label: str, rival: str, handicapped: bool = False) -> np.ndarray:
+        if not handicapped:
+            return self._costs[label]
+        runs = self.dataset.traces[label]
+        values = runs.best_at(np.maximum(self.evaluations / HANDICAP, runs.first[0]))
+        is_plain = self.measure is Measure.VALUE
+        return (
+            np.nan_to_num(self.dataset.sign * values, posinf=_LARGEST)
+            if is_plain
+            else self.scale.regret(values, runs.instance)
         )
-        if not (test := stats.permutation_test(self._costs[a], self._costs[b], on[a], on[b], on_repeats=repeats)):
+
+    def match(self, a: str, b: str) -> Match | None:
+        return allowing_for_search(self._tested, a, b, self._searched)
+
+    def _tested(self, a: str, b: str, handicapped: str | None) -> Match | None:
+        """Its figures and its difference are in the measure's units, on the instances that both ran."""
+        on = {name: functions_of(self.dataset, self.instance[name]) for name in (a, b)}
+        costs = self.costs(a, b, a == handicapped), self.costs(b, a, b == handicapped)
+        if not (
+            test := stats.permutation_test(*costs, on[a], on[b], on_repeats=rests_on_repeats(self.dataset) or None)
+        ):
             return None
         sign, means = self.dataset.sign if self.measure is Measure.VALUE else 1, []
         for own, other in ((a, b), (b, a)):
@@ -184,8 +202,9 @@ class Scores:
 
 
 def scores_within(dataset: Dataset, budget: int) -> Scores | None:
-    """None for a table that lacks values, their direction, or a common budget."""
-    for table in dataset.rows.values():
-        if dataset.maximize is None or np.isnan(table.best).any() or (table.evaluations > 1.05 * budget).any():
-            return None
+    """None for a table that lacks a value, or their direction."""
+    if dataset.maximize is None or any(np.isnan(table.best).any() for table in dataset.rows.values()):
+        return None
+    if np.nan_to_num(np.abs(dataset.best_found)).max() > _LARGEST:
+        raise InputError(f"{dataset.title} has values beyond 10^100. Divide them, or give their logarithms.")
     return Scores(Scale(dataset), budget)

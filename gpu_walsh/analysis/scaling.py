@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gpu_walsh import stats
 from gpu_walsh.analysis.fields import Internal
 from gpu_walsh.analysis.findings import Findings
-from gpu_walsh.analysis.ranking import SEARCH_ERROR
+from gpu_walsh.analysis.verdicts import SEARCH_ERROR
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """The verdict of a study that went on until each pair was settled. It holds whenever the study stopped."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
 from gpu_walsh import stats
-from gpu_walsh.analysis.description import common_budget
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.ranking import Ranks
-from gpu_walsh.analysis.regret import scores_within
+from gpu_walsh.analysis.regret import Scale, Scores
 from gpu_walsh.analysis.verdicts import LEVEL, Match
 from gpu_walsh.data import Dataset
 from gpu_walsh.options import Questions
@@ -35,19 +35,21 @@ class Settled:
         return replace(found, adjusted_p_value=min(1.0, p * pairs), better=self.better)
 
 
-def settle_pairs(dataset: Dataset, questions: Questions) -> list[Settled]:
+def settle_pairs(dataset: Dataset, questions: Questions, budget: int, searched: Collection[str]) -> list[Settled]:
     """A unit goes to the side that wins more of its runs. Each pair has an equal share of the level."""
     if not questions.grown:
         return []
-    costs = {label: dataset.sign * runs.best for label, runs in dataset.traces.items()}
-    if questions.efforts:
-        budget = common_budget(dataset)
-        costs = {name: own[0] for name, own in Ranks(dataset, budget, scores_within(dataset, budget)).spans.items()}
+    contest = Ranks(dataset, budget) if questions.efforts else Scores(Scale(dataset), budget)
+
+    def beats(a: str, own: np.ndarray, b: str, other: np.ndarray) -> np.ndarray:
+        ours, theirs = np.atleast_2d(contest.costs(a, b, b in searched), contest.costs(b, a))
+        return ours[0, own] < theirs[0, other]
+
     pairs, found = list(combinations(dataset.labels, 2)), []
     for a, b in pairs:
         first, second = dataset.traces[a], dataset.traces[b]
         _, own, other = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
-        lead = (costs[a][own] < costs[b][other]).astype(int) - (costs[a][own] > costs[b][other])
+        lead = beats(a, own, b, other).astype(int) - beats(b, other, a, own)
         scores = np.sign(np.bincount((first.repeat if questions.grown == "repeat" else first.instance)[own], lead))
         figures = stats.settle((scores + 1) / 2, margin=questions.margin, confidence_level=1 - LEVEL / len(pairs))
         better = (a if figures.wins > figures.losses else b) if figures.differs else None

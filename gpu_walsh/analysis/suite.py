@@ -52,14 +52,16 @@ class Suite:
 
 
 def _match(a: str, b: str, own: list[Match], ranks: dict[str, float]) -> Match:
-    """The problems' tests are pooled. A winner must also win more of them than it loses, and not rank worse."""
+    """The problems' tests are pooled, each with the same say."""
     winners, deviate = Counter(each.better for each in own), Deviate.pooled(each.deviate for each in own)
-    lead = winners[a] - winners[b] or 1e-3 * np.sign(ranks[b] - ranks[a])
-    agrees = (winners[a] - winners[b]) * deviate.z < 0 <= lead * (ranks[b] - ranks[a])
-    found = Match(
-        a=a, b=b, instances=len(own), lead=lead, p_value=1.0, wins=winners[a], ties=winners[None], losses=winners[b]
-    )
-    return replace(found, figure_a=ranks[a], figure_b=ranks[b], p_value=deviate.p_value if agrees else 1.0)
+    found = Match(a=a, b=b, instances=len(own), lead=-deviate.z, p_value=deviate.p_value, wins=0, ties=0, losses=0)
+    return replace(found, wins=winners[a], ties=winners[None], losses=winners[b], figure_a=ranks[a], figure_b=ranks[b])
+
+
+def _is_mixed(whole: Match, own: list[Match]) -> bool:
+    """Whether the pooled lead rests on a few problems, against the others."""
+    leads = sum(np.sign(each.lead) for each in own)
+    return (whole.wins - whole.losses) * whole.lead < 0 or leads * whole.lead <= 0
 
 
 def _sizes(problems: Sequence[Findings], functions: list[list[int]]) -> dict[str, list[int]]:
@@ -79,7 +81,7 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
     if not (labels := sorted(set.intersection(*(set(each.dataset.labels) for each in problems)))):
         return None
     budgets, by_aocc = {each.verdict.evaluations for each in problems}, problems[0].questions.efforts
-    longest = max(e.verdict.evaluations or max(own.longest for own in e.description.algorithms) for e in problems)
+    longest = max(e.verdict.evaluations or max(own.reach for own in e.description.algorithms) for e in problems)
     times = np.unique(np.rint(np.geomspace(1, longest, _TIMES)))
     made = {label: progress(problems, label, times) for label in labels}
     areas = np.array([made[label].areas for label in labels]).T
@@ -108,7 +110,9 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
         for column, label in enumerate(labels)
     ]
     pairs, tests = list(combinations(labels, 2)), [{m.pair: m for m in each.verdict.pairs} for each in problems]
-    matches = decide([_match(a, b, [own[a, b] for own in tests if (a, b) in own], mean_ranks) for a, b in pairs])
+    own_tests = {pair: [own[pair] for own in tests if pair in own] for pair in pairs}
+    matches = [_match(*pair, own, mean_ranks) for pair, own in own_tests.items()]
+    matches = decide(matches, gate={each.pair: float(_is_mixed(each, own_tests[each.pair])) for each in matches})
     leader = in_order(matches, names := [each.algorithm for each in ranking])[0]
     order = sorted(names, key=lambda name: name != leader)
     verdict = Verdict.of(Measure.PROBLEMS, budgets.pop() if len(budgets) == 1 else None, matches, order)

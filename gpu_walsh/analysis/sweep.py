@@ -96,8 +96,8 @@ class Sweep:
 
 def rank(arena: Arena) -> Ranking:
     """Among all the arena's settings, and within each algorithm that has several."""
-    dataset, scores = arena.dataset, Scores(Scale(arena.dataset), arena.budget)
-    contest = scores if arena.by_regret else Ranks(dataset, arena.budget, scores, arena.searched)
+    dataset, scores = arena.dataset, Scores(Scale(arena.dataset), arena.budget, arena.searched)
+    contest = scores if arena.by_regret else Ranks(dataset, arena.budget, arena.searched)
     match, values = cache(contest.match), {name: scores.row(name) for name in dataset.labels}
 
     @cache

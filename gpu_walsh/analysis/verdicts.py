@@ -6,7 +6,7 @@ themselves at their share of a further 1%. Equal algorithms so get any winner at
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self, TypeVar
@@ -17,6 +17,9 @@ from gpu_walsh.stats.permutation import Deviate
 
 LEVEL = 0.05
 _SIDE_LEVEL = 0.01
+SEARCH_ERROR = 0.15
+"""Another search would find a population, and so an ERT, that differs by about this share."""
+HANDICAP = 1 + 3 * SEARCH_ERROR
 Gate = dict[tuple[str, str], float]
 """For each pair, the p-value of its differing at all."""
 
@@ -65,14 +68,17 @@ class Match(Duel):
     wins: int
     ties: int
     losses: int
+    shuffled: Internal[bool] = False
+    """Whether those are pairs of runs."""
     difference: Estimate | None = None
     """a's mean less b's, where the measure is one."""
     deviate: Internal[Deviate] = Deviate(0, 0)  # noqa: RUF009
 
     @staticmethod
     def of(a: str, b: str, test: Permutation) -> "Match":
-        counts = {name: vars(test)[name] for name in ("instances", "p_value", "wins", "ties", "losses", "deviate")}
-        return Match(a=a, b=b, lead=-test.difference.value if test.deviate.z else 0, **counts)
+        counts = {name: own for name, own in vars(test).items() if name != "difference"}
+        lead = -test.difference.value if test.deviate.z else 0
+        return Match(a=a, b=b, lead=lead, **counts)
 
     @property
     def share(self) -> float:
@@ -82,6 +88,23 @@ class Match(Duel):
     def _turned(self) -> Self:
         difference, deviate = self.difference and self.difference.negated(), self.deviate._replace(z=-self.deviate.z)
         return replace(super()._turned(), wins=self.losses, losses=self.wins, difference=difference, deviate=deviate)
+
+
+def allowing_for_search(
+    test: Callable[[str, str, str | None], Match | None], a: str, b: str, searched: Collection[str]
+) -> Match | None:
+    """One that may only have been unlucky in its search must lose even if the other's evaluations count for more.
+
+    The test's last argument names the algorithm that has that handicap.
+    """
+    if not (found := test(a, b, None)):
+        return None
+    winner, loser = (a, b) if found.lead > 0 else (b, a)
+    if loser in searched and (fair := test(a, b, winner)):
+        is_kept = fair.lead * found.lead > 0
+        deviate = fair.deviate if is_kept else Deviate(0, fair.deviate.step)
+        return replace(found, p_value=max(found.p_value, fair.p_value) if is_kept else 1.0, deviate=deviate)
+    return found
 
 
 _Duel = TypeVar("_Duel", bound=Duel)
@@ -104,26 +127,30 @@ def decide(duels: Sequence[_Duel], gate: Gate | None = None, untested: int = 0) 
     return judged
 
 
-def gate_for(main: Sequence[Duel], sides: Sequence[Sequence[Duel]]) -> Gate:
-    """That of the side questions, once the main one is decided."""
+def gate_for(main: Sequence[Duel], sides: Sequence[Sequence[Duel]], searched: Collection[str]) -> Gate:
+    """That of the side questions, once the main one is decided. Only that allows for a search."""
     gate = {duel.pair: 1.0 for side in sides for duel in side} | {duel.pair: duel.adjusted_p_value for duel in main}
     for pair, p_value in (item for side in sides for item in _corrected(side).items()):
-        gate[pair] = min(gate[pair], p_value * len(sides) * LEVEL / _SIDE_LEVEL)
+        if not set(pair) & set(searched):
+            gate[pair] = min(gate[pair], p_value * len(sides) * LEVEL / _SIDE_LEVEL)
     return gate
 
 
 def in_order(duels: Sequence[Duel], names: Sequence[str]) -> list[str]:
-    """Those that lose the fewest verdicts first, then those that trail the fewest others, and then as given."""
+    """The unbeaten first, and of those any that beats some other. Then by how many they trail, and then as given."""
+    winners = {duel.better for duel in duels}
     beaten = Counter(duel.b if duel.better == duel.a else duel.a for duel in duels if duel.better)
     trailing = Counter(duel.b if duel.lead > 0 else duel.a for duel in duels if duel.lead)
-    return sorted(names, key=lambda name: (beaten[name] > 0, trailing[name], beaten[name]))
+    order = sorted(names, key=lambda name: (beaten[name] > 0, trailing[name], beaten[name]))
+    leader = next((name for name in order if name in winners and not beaten[name]), order[0])
+    return sorted(order, key=lambda name: name != leader)
 
 
 @dataclass(frozen=True)
 class Verdict:
     measure: Measure
     evaluations: int | None
-    """None where no recorded run was cut off, or a suite's problems have budgets of their own."""
+    """None where no recorded run was cut off, or where pairs or problems have budgets of their own."""
     leader: str
     level: list[str]
     """Those that cannot be told from the leader."""

@@ -24,7 +24,7 @@ def scope(problem: Description, noun: str = "instance") -> str:
         return f"one {noun}"
     if problem.these_instances:
         return f"these {plural(problem.distinct_functions, noun)}"
-    return plural(problem.instances, noun)
+    return plural(problem.distinct_functions, noun)
 
 
 def description(title: str, problem: Description) -> Paragraph:
@@ -52,7 +52,10 @@ def warnings(problem: Description) -> Iterator[Element]:
     if problem.unreachable:
         yield Paragraph(f"No string reaches the target on {plural(problem.unreachable, 'instance')}.", "warning")
     if problem.beaten:
-        cases = [f"{e.instance} (stated {e.stated:.15g}, found {e.found:.15g})" for e in problem.beaten[:_MOST_BEATEN]]
+        cases = [
+            f"instance {e.instance} (stated {e.stated:.15g}, found {e.found:.15g})"
+            for e in problem.beaten[:_MOST_BEATEN]
+        ]
         count = plural(problem.beaten_count, "instance")
         yield Paragraph(
             f"A run beat the stated optimum on {count}, such as {listing(cases)}. Check what was stated.", "warning"

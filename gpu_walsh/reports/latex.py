@@ -11,7 +11,7 @@ from gpu_walsh.formats.atomic import writing
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.words import printable
 
-_LONGEST_NAME = 34
+_LONGEST_NAME = 48
 _COLUMN, _PAGE = 52, 100  # Characters that fit into one of two columns, and legibly into a narrow page.
 _MOST_ROWS = 40
 _FLOATS_A_PAGE = 16  # LaTeX can hold only so many unplaced tables.
@@ -32,6 +32,8 @@ _ESCAPES = str.maketrans(
         "σ": r"$\sigma$",
         "θ": r"$\theta$",
         "λ": r"$\lambda$",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
         "±": r"$\pm$",
         "−": "$-$",
         "·": r"$\cdot$",

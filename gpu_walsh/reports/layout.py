@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.reports import characterization, comparison, description, sequential, standings, use_cases
 from gpu_walsh.reports.elements import Element, Paragraph
@@ -24,6 +26,9 @@ def headline(findings: Findings) -> Iterator[Element]:
     else:  # On Kuri-Morales's pool every function has a scale of its own.
         yield from standings.table(own, own_units=not characterization.is_his_pool(findings))
         yield from standings.cautions(own)
+    unsolved = (table.best[~table.solved] for table in findings.dataset.rows.values())
+    if not findings.checkpoints and own.matches and any(np.isfinite(each).any() for each in unsolved):
+        yield Paragraph("Best values count only if each run has one, with one budget and a known direction.", "answer")
 
 
 def use_case_table(findings: Findings) -> Iterator[Element]:

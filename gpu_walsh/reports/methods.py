@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.findings import Findings
-from gpu_walsh.analysis.verdicts import Measure
+from gpu_walsh.analysis.verdicts import HANDICAP, Measure
 from gpu_walsh.reports.parameters import counting, settings
 from gpu_walsh.reports.words import listing, plural
 
@@ -54,8 +54,8 @@ def _runs(problems: list[Findings], seed: int | None) -> Iterator[str]:
     if any(method.searched for method in methods):
         yield (
             "A population that was searched for had the least expected running time among those that solved 98 of "
-            "100 separate runs, or else the most successes. In a comparison, such an algorithm lost only if it still "
-            "did so with a third fewer evaluations."
+            "100 separate runs, or else the most successes. Such an algorithm lost only if it still did so when its "
+            f"rival's evaluations counted {HANDICAP:g} times."
         )
 
 
@@ -69,7 +69,7 @@ def design_of(measures: set[Measure], on_repeats: set[bool]) -> Iterator[str]:
         yield f"{'Where no optimum was known, a' if len(measures) > 1 else 'A'} run's score was its best value."
     if Measure.TIME in measures:
         yield (
-            "A run's score was its rank among the pair's runs, by the evaluations to the target and then by its best "
+            "A run's score was its rank among the pair's runs, by the evaluations to the target and then by any best "
             "value. Expected running time (ERT) is all evaluations over all successes, so unsolved runs count."
         )
     if Measure.VALUE_THEN_TIME in measures:

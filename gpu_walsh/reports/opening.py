@@ -33,22 +33,34 @@ def some(names: Sequence[str], most: int, last: str = "and") -> str:
     return listing([*kept, f"{len(names) - len(kept):,} others"], last)
 
 
-def claim(verdict: Verdict, most: int, name: Callable[[str], str] = str) -> str:
-    """For two algorithms or more."""
+def _p_values(matches: Sequence[Match], weakest: Callable[[Iterable[float]], float]) -> str:
+    if not matches:
+        return ""
+    clause = p_clause(weakest(match.adjusted_p_value for match in matches))
+    return f" ({clause if len(matches) == 1 else clause.replace('=', '≤' if weakest is max else '≥')})"
+
+
+def all_tie(verdict: Verdict) -> bool:
+    return not any(match.wins or match.losses or match.lead for match in verdict.against(verdict.leader).values())
+
+
+def claim(verdict: Verdict, most: int, name: Callable[[str], str] = str, tested: bool = False) -> str:
+    """For two algorithms or more. `tested` adds the p-values."""
     leader, matches = name(verdict.leader), verdict.against(verdict.leader)
     behind, level, ahead = ([*map(name, each)] for each in (verdict.behind, verdict.level, verdict.beaten_by))
     if not matches:
         return f"{leader} shares no instance with {some(level, most, 'or')}, so they cannot be compared"
     if ahead:
         return f"no algorithm is best: each loses to another, as {leader} does to {some(ahead, most)}"
-    if not any(match.wins or match.losses for match in matches.values()):
+    if all_tie(verdict):
         return f"{some([leader, *level], most)} tie"
+    beaten = some(behind, most) if level or len(behind) <= max(most, 2) else f"all {len(behind):,} others"
+    beats = f"beats {beaten}" + tested * _p_values([matches[each] for each in verdict.behind], max)
+    untold = f"cannot be told from {some(level, most, 'or')}"
+    untold += tested * _p_values([matches[each] for each in verdict.level if each in matches], min)
     if not behind:
-        leads = " leads, but" * (standing_of(verdict, verdict.leader) == "leads")
-        return f"{leader}{leads} cannot be told from {some(level, most, 'or')}"
-    if level:
-        return f"{leader} beats {some(behind, most)}, but cannot be told from {some(level, most, 'or')}"
-    return f"{leader} beats {some(behind, most) if len(behind) <= max(most, 2) else f'all {len(behind):,} others'}"
+        return f"{leader} {'leads, but ' * (standing_of(verdict, verdict.leader) == 'leads')}{untold}"
+    return f"{leader} {beats}, but {untold}" if level else f"{leader} {beats}"
 
 
 def _against(figures: Sequence[str], rivals: Sequence[str]) -> str:
@@ -70,7 +82,7 @@ def figures(own: Standings, rivals: list[str]) -> str:
     erts, first = [short(each.ert.value) for each in efforts if each.ert], efforts[0]
     known = own.problem.target_known
     if all(each.mean for each in efforts):
-        took = f"{erts[0]} evaluations on average{'' if known else f' to reach {own.goal}'}"
+        took = f"{erts[0]} evaluation{'s' * (erts[0] != '1')} on average{'' if known else f' to reach {own.goal}'}"
         return f"It took {_against([took, *erts[1:]], rivals)}."
     counts = [f"{each.solved:,}" + f" of {each.runs:,}" * (each.runs != first.runs) for each in efforts[1:]]
     share = f"{first.solved:,} of {plural(first.runs, 'run')}"
@@ -84,23 +96,20 @@ def figures(own: Standings, rivals: list[str]) -> str:
 
 
 def effect(own: Standings, match: Match) -> str:
-    if not own.problem.these_instances:
+    if not match.shuffled:
         won = f"won on {plural(match.wins, own.noun)} and lost on {match.losses:,}"
-        won += f", of the {match.instances:,} that both ran" * (match.instances < own.problem.instances)
-    elif match.share == 1:
-        won = "won every pair of runs"
+        won += f", of the {match.instances:,} that both ran" * (match.instances < own.problem.distinct_functions)
     else:
-        won = f"has an A12 of {match.share:.2f}"
-    return f"Against {match.b} it {won} ({p_clause(match.adjusted_p_value)})."
+        won = "won every pair of runs" if match.share == 1 else f"has an A12 of {match.share:.2f}"
+    return f"Against {match.b} it {won}."
 
 
 def disagreement(own: Standings) -> str:
-    """Where the verdict goes by ranks and the means point the other way, or the reverse."""
+    """Where a count of wins or a mean points the other way from the verdict."""
     leader, behind = own.verdict.leader, own.verdict.behind
-    if not own.by_rank:
-        others = [name for name in behind if own.matches[name].share < 0.5]
-        return f"By ranks, however, {some(others, 3)} would be ahead." if others else ""
-    if not (own.problem.same_instances and _have_one_budget(own)):
+    if others := [name for name in behind if own.matches[name].share < 0.5]:
+        return f"However, it loses more often than it wins against {some(others, 3)}."
+    if not (own.by_rank and own.are_figures_comparable):
         return ""
     if own.shows_efforts:
         figure, costs = "ERT", {name: each.ert.value for name, each in own.efforts.items() if each.ert}
@@ -109,6 +118,11 @@ def disagreement(own: Standings) -> str:
         figure, costs = str(own.value_measure), {a: sign * mean.value for a in own.values if (mean := own.mean(a))}
     others = [name for name in behind if costs.get(name, float("inf")) < costs.get(leader, float("inf"))]
     return f"By {figure}, however, {some(others, 3)} would be ahead." if others else ""
+
+
+def _infeasible(own: Standings) -> str:
+    failed, runs = (sum(vars(each)[count] or 0 for each in own.problem.algorithms) for count in ("infeasible", "runs"))
+    return f"Of all {runs:,} runs, {failed:,} found no feasible string." if failed else ""
 
 
 def _control(verdict: Verdict) -> str:
@@ -127,17 +141,14 @@ def _control(verdict: Verdict) -> str:
     return f"Only {listing(better)} {'is' if len(better) == 1 else 'are'} shown to beat random search."
 
 
-def _have_one_budget(own: Standings) -> bool:
-    """Whether each algorithm's own figures are those within the verdict's budget."""
-    return all(each.longest <= 1.05 * (own.verdict.evaluations or 0) for each in own.problem.algorithms)
-
-
 def _where(own: Standings, on: str | None = None) -> str:
     """`on` takes the place of the instances."""
     if on is None:
         on = f"on {scope(own.problem, own.noun)}"
         if not (own.problem.same_instances or own.problem.distinct_functions == 1):
             on = f"on the {own.noun}s that each pair has in common"
+    if own.budgets_differ:
+        return f"Within each pair's shorter budget {on}".strip()
     if not own.verdict.evaluations:
         return capitalised(on) or "With no run cut off"
     return f"{'Within' if own.by_rank and own.problem.target_known else 'After'} {own.moment} {on}".strip()
@@ -159,17 +170,26 @@ def setting(own: Standings, on: str | None = None) -> str:
 def opening(own: Standings) -> str:
     verdict, leader = own.verdict, own.verdict.leader
 
+    if all(each.infeasible == each.runs for each in own.problem.algorithms):
+        return f"{_where(own)}, no run found a feasible string."
     if len(verdict.order) == 1:
         return _alone(own, own.name(leader))
     if own.by_rank and not own.values and not any(each.solved for each in own.efforts.values()):
         return f"{setting(own)}, so the algorithms cannot be ranked."
     rivals = [label for label in verdict.order if label in own.matches]
-    is_comparable = own.problem.same_instances and _have_one_budget(own)
-    means = figures(own, rivals if len(rivals) <= 2 else rivals[:1]) if is_comparable else ""
+    means = figures(own, rivals if len(rivals) <= 2 else rivals[:1]) if own.are_figures_comparable else ""
     where = setting(own) if own.by_rank or means else f"{setting(own)}, by {verdict.measure}"
     effects = [effect(own, match) for match in map(own.matches.__getitem__, rivals[:1]) if match.wins or match.losses]
-    sentences = [disagreement(own), means, *effects, _control(verdict)]
-    return within_limit(lambda most: f"{where}, {claim(verdict, most, own.name)}.", sentences)
+    if all_tie(verdict):
+        sentences = [means and figures(own, []).replace("Its ", "Their ", 1).replace("It ", "Each ", 1)]
+    elif own.is_too_small:
+        sentences = ["These are too few runs for any difference to be shown.", means, *effects]
+    else:
+        sentences = [disagreement(own), means, *effects, _control(verdict)]
+    tested = not own.is_too_small
+    return within_limit(
+        lambda most: f"{where}, {claim(verdict, most, own.name, tested)}.", [_infeasible(own), *sentences]
+    )
 
 
 def _alone(own: Standings, name: str) -> str:

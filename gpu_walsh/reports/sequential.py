@@ -40,12 +40,16 @@ def opening(findings: Findings) -> str:
         known = findings.description.target_known
         goal = f"time to {own.goal} and then best value" if known else "best value and then time"
     on = (
-        scope(findings.description) if first.unit == "repeat" or own.problem.distinct_functions == 1 else "this problem"
+        scope(findings.description)
+        if first.unit == "repeat" or own.problem.distinct_functions == 1
+        else f"{findings.dataset.family} instances"
     )
 
     def claims(most: int) -> str:
-        said = "; it ".join(f"{claim} {some(names, most)}" for claim, names in groups.items() if names)
-        return f"Within {own.moment} on {on}, by how often it wins on {goal}, {verdict.leader} {said}."
+        said = "; it ".join(
+            f"{claim} {some([*map(own.name, names)], most)}" for claim, names in groups.items() if names
+        )
+        return f"Within {own.moment} on {on}, by how often it wins on {goal}, {own.name(verdict.leader)} {said}."
 
     ending = "reached its cap at" if any(pair.is_open for pair in findings.settled) else "settled every pair within"
     longest = plural(max(pair.figures.units for pair in findings.settled), first.unit)

@@ -13,7 +13,17 @@ from gpu_walsh.analysis.regret import Basis, Regret
 from gpu_walsh.analysis.verdicts import LEVEL, Match, Measure, Verdict
 from gpu_walsh.options.generations import generations_of
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.words import NOTHING, p_text, percent, places_for, plural, short, with_interval, with_margin
+from gpu_walsh.reports.words import (
+    NOTHING,
+    form_for,
+    listing,
+    p_text,
+    percent,
+    plural,
+    short,
+    with_interval,
+    with_margin,
+)
 
 SCALES = {
     Basis.OPTIMUM: "A regret of 0 is the optimum, and 1 a random string.",
@@ -97,18 +107,42 @@ class Standings:
         return None if not row else row.best_value if self.value_measure is Measure.VALUE else row.regret
 
     @cached_property
-    def places(self) -> int:
-        """The decimal places of every mean, wherever it appears."""
-        return places_for([self.mean(label) for label in self.values])
+    def form(self) -> str:
+        """That of every mean, wherever it appears."""
+        return form_for([self.mean(label) for label in self.values])
 
     def number(self, value: float) -> str:
-        return f"{value:,.{self.places}f}"
+        return format(value, self.form)
+
+    @property
+    def budgets_differ(self) -> bool:
+        """Then each pair is judged within the shorter of its two."""
+        return not self.verdict.evaluations and any(each.budgets for each in self.problem.algorithms)
+
+    @property
+    def are_figures_comparable(self) -> bool:
+        """Whether the algorithms' own figures are on the same instances, and within one budget."""
+        return self.problem.same_instances and self.problem.balanced and not self.budgets_differ
+
+    @property
+    def is_too_small(self) -> bool:
+        """Whether no result could pass the correction for all pairs."""
+        problem, pairs = self.problem, math.comb(len(self.verdict.order), 2)
+        ways = 2 ** min(problem.distinct_functions, _MANY_RUNS)
+        if problem.these_instances and pairs:
+            runs = sorted(min(each.runs // problem.distinct_functions, _MANY_RUNS) for each in problem.algorithms)[-2:]
+            ways = math.comb(sum(runs), runs[0]) ** problem.distinct_functions
+        return 2 * pairs / LEVEL >= ways and not any(each.better for each in self.verdict.pairs)
 
 
 def standing_of(verdict: Verdict, label: str) -> str:
     if label == verdict.leader:
         return "level" if verdict.level and not any(m.lead for m in verdict.against(label).values()) else "leads"
-    return "behind" if label in verdict.behind else "level" if label in verdict.level else "ahead"
+    if not (match := verdict.against(verdict.leader).get(label)):
+        return "apart"
+    if label in verdict.level:  # Only a suite's problems can disagree so.
+        return "mixed" if match.adjusted_p_value < LEVEL else "level"
+    return "behind" if label in verdict.behind else "ahead"
 
 
 def record(match: Match) -> str:
@@ -125,14 +159,14 @@ def _effort_columns(own: Standings) -> dict[str, list[str]]:
 
 
 def _value_columns(own: Standings, measure: Measure, own_units: bool) -> dict[str, list[str]]:
-    order, form, columns = own.verdict.order, f",.{own.places}f", {}
+    order, form, columns = own.verdict.order, own.form, {}
     if own.shows_efforts:
         is_open = any(each.solved < each.runs for each in own.efforts.values())
         means = [own.number(mean.value) if (mean := own.mean(label)) else NOTHING for label in order]
-        return {COLUMNS[measure]: means} if is_open else {}
+        return {COLUMNS[measure]: means} if is_open and not own.budgets_differ else {}
     bests = [own.values[label].best_value for label in order]
     if own_units and measure is not Measure.VALUE and any(bests):
-        columns["Best value"] = [with_margin(each, f",.{places_for(bests)}f") for each in bests]
+        columns["Best value"] = [with_margin(each, form_for(bests)) for each in bests]
     columns[COLUMNS[measure]] = [with_margin(own.mean(label), form) for label in order]
     columns["Median"] = [own.number(own.values[label].median) for label in order]
     if not own.by_rank and own.matches:
@@ -156,8 +190,10 @@ def _note(own: Standings, columns: Mapping[str, object]) -> str:
             else f"W–T–L counts {own.noun}s won, tied and lost"
         )
         sentences.append(f"{effect} against the first row; p has Holm's correction.")
-    if not own.problem.same_instances:
-        sentences.append("Each row's own figures are on its own instances.")
+    if not (own.problem.same_instances and own.problem.balanced):
+        sentences.append("Each row's own figures are over its own runs, which differ.")
+    if own.populations and "p" in columns:
+        sentences.append("p allows for the luck of a population search.")
     return " ".join([*sentences, "Intervals are 95%."])
 
 
@@ -175,7 +211,7 @@ def table(own: Standings, own_units: bool = True) -> Iterator[Element]:
         columns["In time"] = [percent(each.value) if each else "past the data" for each in chances]
     if own.matches:
         matches = [own.matches[label].seen_from(label) if label in own.matches else None for label in order]
-        if own.problem.these_instances:
+        if any(match.shuffled for match in own.matches.values()):
             columns["A12"] = [f"{match.share:.2f}" if match else "" for match in matches]
         else:
             columns["W–T–L"] = [record(match) if match else "" for match in matches]
@@ -190,9 +226,9 @@ def table(own: Standings, own_units: bool = True) -> Iterator[Element]:
 
 def cautions(own: Standings) -> Iterator[Element]:
     """What the table cannot show."""
-    problem, pairs = own.problem, math.comb(len(own.verdict.order), 2)
-    if pairs and not problem.these_instances and 2.0 ** (1 - problem.instances) * pairs >= LEVEL:
-        yield Paragraph(f"Too few {own.noun}s for any difference to show. Add repeats, or more of them.", "answer")
+    if own.budgets_differ:
+        reaches = [f"{each.algorithm} at {each.reach:,.0f}" for each in own.problem.algorithms if each.budgets]
+        yield Paragraph(f"Runs were cut off for {listing(reaches)}. Each row is within its own budget.", "answer")
     complete = [each.runs for each in own.efforts.values() if each.mean] if own.shows_efforts else []
     if complete and min(complete) < _MANY_RUNS:
         unseen = percent(stats.proportion_estimate(0, min(complete), confidence_level=0.9).high)
@@ -202,7 +238,10 @@ def cautions(own: Standings) -> Iterator[Element]:
 
 def pairs(own: Standings) -> Iterator[Element]:
     """Every pair by the verdict's test, with the higher placed first."""
-    place, by_runs = {name: place for place, name in enumerate(own.verdict.order)}, own.problem.these_instances
+    place, by_runs = (
+        {name: place for place, name in enumerate(own.verdict.order)},
+        any(m.shuffled for m in own.verdict.pairs),
+    )
     matches = [match.seen_from(min(match.pair, key=place.__getitem__)) for match in own.verdict.pairs]
     rows = [
         [*m.pair, m.better or "level", f"{m.share:.2f}" if by_runs else record(m), p_text(m.adjusted_p_value)]

@@ -85,8 +85,8 @@ def with_margin(estimate: Estimate | None, form: str, unit: float = 1) -> str:
     return f"{estimate.value / unit:{form}} ±{longer / unit:{form.lstrip('+')}}"
 
 
-def places_for(estimates: Sequence[Estimate | None]) -> int:
-    """The decimal places that these call for together: two digits of the usual interval, and enough to show each."""
+def form_for(estimates: Sequence[Estimate | None]) -> str:
+    """The format that these call for together: two digits of the usual interval, and enough to show each."""
     known = [each for each in estimates if each]
     widths = sorted(each.high - each.low for each in known if each.low is not None and each.high is not None)
     sizes = [abs(each.value) for each in known if each.value]
@@ -96,7 +96,8 @@ def places_for(estimates: Sequence[Estimate | None]) -> int:
         places = 0
     else:
         places = 4 - math.floor(math.log10(max(sizes)))
-    return max(0, min(12, max(places, -math.floor(math.log10(min(sizes, default=1))))))
+    places = min(12, max(0, places, -math.floor(math.log10(min(sizes, default=1)))))
+    return f",.{places}f" if places <= 7 or max(sizes, default=0) >= 10 else ".3g"
 
 
 def unit_for(values: Sequence[float]) -> tuple[float, str]:

@@ -24,7 +24,8 @@ def run_until_settled(whole: Experiment, questions: Questions, store: Store, mac
         dataset = run_experiment(own, store, machine)
         traces |= dataset.traces
         dataset = replace(dataset, traces=dict(traces))
-        still_open = [pair for pair in settle_pairs(dataset.settled(), questions) if pair.is_open]
+        pairs = settle_pairs(dataset.settled(), questions, whole.budget, whole.searched)
+        still_open = [pair for pair in pairs if pair.is_open]
         going = {label for pair in still_open for label in (pair.a, pair.b)}
         if not going or count == cap:
             return dataset

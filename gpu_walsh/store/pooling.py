@@ -47,6 +47,8 @@ def _settings(experiments: Sequence[Stored]) -> dict[tuple[Stored, str], tuple[s
     for label, own in users.items():
         identities = _comparable([stored.manifest.algorithms[label] for stored in own])
         keys, names = _varying(identities), dict[str, str]()
+        if "population" in keys and all(each.get("elite") == each.get("population") for each in identities):
+            keys = [key for key in keys if key != "elite"]  # It only follows the population.
         for stored, identity in zip(own, identities, strict=True):
             parameters = {key: _lookup(identity, key) for key in keys}
             texts = (f"{key}={parameter_text(identity.get('class'), key, own)[:24]}" for key, own in parameters.items())

@@ -40,7 +40,7 @@ def test_a_characterized_suite_goes_by_the_final_regret():
         assert report.summary["ranking"][0]["algorithm"] == "vga"
 
 
-def test_a_suites_winner_has_the_better_mean_rank_and_its_record_counts_the_problems_own_verdicts():
+def test_a_suites_winner_leads_on_most_problems_and_its_record_counts_the_problems_own_verdicts():
     algorithms = {"default": OnePlusOne(), "hot": OnePlusOne(mutation=0.05)}
     for seed in range(10):
         suite = [OneMax(100), LeadingOnes(22), LeadingOnes(23)]
@@ -48,7 +48,7 @@ def test_a_suites_winner_has_the_better_mean_rank_and_its_record_counts_the_prob
         (whole, *problems), (pair,) = summary["verdict"], summary["ranking_pairs"]
         winners = [each["leader"] for each in problems if each["behind"]]
         assert (pair["wins"], pair["losses"]) == (winners.count("default"), winners.count("hot")) != (0, 0)
-        assert not whole["behind"] or whole["leader"] == summary["ranking"][0]["algorithm"]
+        assert not whole["behind"] or [each["leader"] for each in problems].count(whole["leader"]) >= 2
 
 
 def test_ten_problems_tell_eight_algorithms_from_random_search():
@@ -114,11 +114,15 @@ def test_one_unsolved_run_does_not_hide_a_tuned_gain():
 
 def test_a_searched_population_is_named_and_allowed_for():
     algorithms, winners = dict.fromkeys("ab", VGA(population="auto", mutation=0.02)), 0
-    for seed in range(16):
+    for seed in range(10):
         report = gw.compare(algorithms, Trap(bits=9, k=3), functions=100, budget=3000, pilots=0, seed=seed)
         sizes = [each["parameters"]["population"] for each in report.summary["parameters"]]
         assert f"a (population {sizes[0]})" in opening(report) and f"b (population {sizes[1]})" in opening(report)
         winners += bool(report.summary["verdict"][0]["behind"])
+        winners += any(each["winner"] for each in report.summary["win_rate"])
+        sequential = gw.compare(algorithms, Trap(bits=9, k=3), functions="auto", cap=200, budget=3000, seed=seed)
+        by_regret = gw.characterize(algorithms, Trap(bits=30, k=3), functions=100, budget=1000, seed=seed)
+        winners += sum(bool(each.summary["verdict"][0]["behind"]) for each in (sequential, by_regret))
     assert winners <= 2
 
 
@@ -179,3 +183,53 @@ def test_parameters_are_values_and_ways_of_counting_are_named():
     assert "mutation=1/n" in (text := said(gw.compare([OnePlusOne(), FastGA()], OneMax(9), repeats=5)))
     assert "costs an evaluation in one_plus_one, but not in fast_ga" in text
     assert "costs an" not in said(gw.compare([OnePlusOne(always_flip=True), FastGA()], OneMax(9), repeats=5))
+
+
+def of_table(tmp_path, header, rows):
+    (tmp_path / "t.csv").write_text("\n".join([f"algorithm,{header}", *(",".join(map(str, row)) for row in rows)]))
+    return gw.analyze(tmp_path / "t.csv")
+
+
+def test_a_suite_names_the_winner_of_every_problem_whatever_the_aocc():
+    report = gw.compare([RHC(), VGA()], suite=[NK(bits=bits) for bits in (31, 40, 49)], functions=100, budget=1500)
+    assert "vga beats rhc on all 3 problems. By AOCC, however, rhc" in opening(report)
+
+
+def test_many_problems_with_few_runs_have_a_winner_together(tmp_path):
+    rows = [(a, p, run, cost + run, 1) for a, cost in (("A", 10), ("B", 999)) for p in range(9) for run in range(3)]
+    report = of_table(tmp_path, "problem,run,evaluations,solved", rows)
+    assert "A beats B. Each alone has too few runs" in opening(report)
+
+
+def test_one_algorithms_short_or_single_run_hides_no_other_pair(tmp_path):
+    rows = [(a, i, cost + i, 1) for a, cost in (("A", 100), ("B", 999)) for i in range(30)]
+    for third in ([("C", i, 5, 0) for i in range(30)], [("C", 0, 1, 1)]):
+        (verdict,) = of_table(tmp_path, "instance,evaluations,solved", rows + third).summary["verdict"]
+        assert (verdict["leader"], verdict["behind"], verdict["level"]) == ("A", ["B"], ["C"])
+
+
+def test_a_pair_rests_on_the_repeats_that_it_shares(tmp_path):
+    rows = [(a, i, r, cost + r, 1) for a, cost, n in (("A", 9, 4), ("B", 99, 10)) for i in range(n) for r in range(9)]
+    report = of_table(tmp_path, "instance,run,evaluations,solved", rows)
+    assert "A beats B" in opening(report) and "won every pair of runs" in opening(report)
+
+
+def test_a_leader_that_loses_more_often_than_it_wins_is_said_to(tmp_path):
+    rows = [(a, i, 1000 + 10 * i + gap, 1) for i in range(200) for a, gap in (("A", 1 if i % 3 else -900), ("B", 0))]
+    report = of_table(tmp_path, "instance,evaluations,solved", rows)
+    assert "A beats B (p < 0.001). However, it loses more often than it wins against B." in opening(report)
+
+
+def test_copies_of_many_functions_are_their_repeats():
+    report = gw.characterize([RHC(), Random()], gw.Pool.concatenate([NK(bits=30).pool(10)] * 5), budget=300)
+    assert "on 10 functions" in opening(report) and report.summary["verdict"][0]["pairs"][0]["p_value"] == 2**-9
+
+
+def test_an_opening_says_when_no_difference_could_show_or_no_string_is_feasible():
+    algorithms = {"random": Random(), **{f"rhc{k}": RHC() for k in range(6)}}
+    text = opening(gw.characterize(algorithms, NK(bits=30), functions=9, budget=300))
+    assert "too few runs" in text and "random search" not in text
+    never = gw.Pool.from_source("return x.ones() > 1 ? INFINITY : 0;", 60)
+    assert opening(gw.characterize([RHC(), VGA()], never, repeats=3, budget=9)).endswith(
+        "no run found a feasible string."
+    )

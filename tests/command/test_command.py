@@ -149,7 +149,7 @@ def test_gas_beat_random_search_on_nk(command):
 def test_p3_equals_fast_p3_and_beats_vga_on_traps(command):
     done = command("experiment=compare problem=trap problem.bits=50 algorithms=[p3,fast_p3,vga] budget=3e4", to="o")
     assert [entry["winner"] for entry in done.summary["win_rate"]] == [None, "fast_p3", "p3"]
-    assert "fast_p3 beats vga, but cannot be told from p3" in done.text
+    assert "fast_p3 beats vga (p < 0.001), but cannot be told from p3" in done.text
 
 
 @pytest.mark.slow

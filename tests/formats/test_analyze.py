@@ -118,7 +118,10 @@ def test_the_report_says_when_the_mean_and_a_use_case_disagree(command):
     Path("t.csv").write_text("\n".join(["algorithm,instance,evaluations,solved", *rows]))
     done = command("experiment=analyze input=t.csv deadline=50", to="o")
     assert "The mean and the win rate disagree: the first favours steady, the second erratic." in done.full
-    assert "erratic beats steady. By ERT, however, steady" in done.text and "giving up at 10 erratic" in done.text
+    assert (
+        "erratic beats steady (p < 0.001). By ERT, however, steady" in done.text
+        and "giving up at 10 erratic" in done.text
+    )
     assert [entry["probability"] for entry in done.summary["deadline"]] == [0.9, 0]
 
 

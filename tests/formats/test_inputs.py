@@ -49,7 +49,7 @@ def test_a_contradiction_is_refused_with_its_true_cause(case, message):
         ("03_zip_dropped", "Read 4 runs of 2 algorithms (ea and rls) on 1 problem"),
         ("03_info_dropped", "Read 4 runs of 2 algorithms (ea and rls) on 1 problem"),
         ("04_interrupted", "run 3, which IOHprofiler_f1_Toy.json does not list"),
-        ("06_shards", "Against rls it won on 6 instances and lost on 0 (p = 0.031)"),
+        ("06_shards", "Against rls it won on 6 instances and lost on 0"),
         ("07_minus_inf", "On one instance, ea has a mean best value of 10."),
         ("17_hash_names.csv", "Read 40 runs"),
     ],

@@ -61,7 +61,9 @@ def _clause(own: Scaling, sizes: list[int]) -> str:
         return f"cannot be fitted for {name} ({cause})"
     if own.fit.law == "neither":
         return f"follows neither a power law nor an exponential for {name} (mean slope {own.fit.exponent.value:.2f})"
-    return f"grows as {_growth(own)} for {name}"
+    if (own.fit.exponent.low or 0) <= 0:
+        return f"shows no clear growth for {name}"
+    return f"grows as {_growth(own, with_intervals=True)} for {name}"
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class ScalingConclusion(Conclusion):
             shown = self._in_order[: _COLUMNS if most >= _COLUMNS >= len(self.scaling) else 1]
             clauses = "; it ".join(_clause(each, sizes) for each in shown).replace("; it grows as", ", and as")
             text = f"From n = {sizes[0]:,} to {sizes[-1]:,} bits, the ERT {clauses}."
-            if any(each.fit and each.fit.law == "either" for each in shown):
+            if any(each.fit and each.fit.law == "either" and (each.fit.exponent.low or 0) > 0 for each in shown):
                 text += " These sizes cannot tell a power law from an exponential."
             return f"{text} {where}, {opening.claim(largest.verdict, most, largest.name)}." if largest.matches else text
 

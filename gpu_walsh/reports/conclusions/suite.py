@@ -61,22 +61,31 @@ class SuiteConclusion(Conclusion):
         suite, verdict, count = self.suite, self.suite.verdict, len(self.problems)
         leader, first = verdict.leader, suite.ranking[0]
         if len(verdict.order) == 1:
-            return f"On these {count:,} problems, {leader} has an AOCC of {with_interval(first.aocc, '.3f')}."
-        nearest, ranks = verdict.against(leader)[verdict.order[1]], {e.algorithm: e.mean_rank for e in suite.ranking}
-        others = [f"By {self._ranked_by}, {first.algorithm} has the best mean rank."] * (
-            first.mean_rank < ranks[leader]
-        )
-        if not any(each.wins or each.losses for each in verdict.against(leader).values()):
-            rivals = verdict.order[1:]
-            said = f"{self._setting()}, none of the {count:,} problems tells {leader} from"
-            return opening.within_limit(lambda most: f"{said} {opening.some(rivals, most, 'or')}.", [])
-        if verdict.behind == [nearest.b] == verdict.order[1:]:
-            return " ".join([f"{self._setting()}, {leader} beats {nearest.b} {_score(nearest)}.", *others])
+            when = f" within {Standings.of(self.problems[0]).moment}" if verdict.evaluations else ""
+            return f"On these {count:,} problems{when}, {leader} has an AOCC of {with_interval(first.aocc, '.3f')}."
+        matches = verdict.against(leader)
+        nearest, others = matches[verdict.order[1]], [self._other_ranks()]
+        if verdict.behind == [nearest.b] == verdict.order[1:] and nearest.wins:
+            return " ".join([f"{self._setting()}, {leader} beats {nearest.b} {_score(nearest)}.", *others]).strip()
         score = f"It beats {nearest.b} {_score(nearest)}."
-        return opening.within_limit(
-            lambda most: f"{self._setting()} on these {count:,} problems, {opening.claim(verdict, most)}.",
-            [score, *others],
-        )
+        if not any(each.wins or each.losses for each in matches.values()):
+            is_small = all(Standings.of(each).is_too_small for each in self.problems)
+            score = (
+                "Each alone has too few runs to show a difference." if is_small else "None alone shows a difference."
+            )
+        where = f"{self._setting()} on these {count:,} problems together"
+        return opening.within_limit(lambda most: f"{where}, {opening.claim(verdict, most)}.", [score, *others])
+
+    def _other_ranks(self) -> str:
+        """Where another than the leader has the best mean rank, overall or at some size."""
+        ranking = self.suite.ranking
+        columns = {"": {each.algorithm: each.mean_rank for each in ranking}}
+        for size in ranking[0].mean_rank_by_size:
+            columns[f" at size {size}"] = {each.algorithm: each.mean_rank_by_size[size] for each in ranking}
+        for where, ranks in columns.items():
+            if ranks[best := min(ranks, key=ranks.__getitem__)] < ranks[self.suite.verdict.leader]:
+                return f"By {self._ranked_by}{where}, however, {best} has the best mean rank."
+        return ""
 
     def headline(self) -> Iterator[Element]:
         suite, verdict = self.suite, self.suite.verdict
@@ -112,6 +121,7 @@ class SuiteConclusion(Conclusion):
             "W–T–L counts problems won, tied and lost against the first row, by their own tests; p pools those, with "
             f"Holm's correction. Ranks are by {self._ranked_by}{', overall and at each size' if sizes else ''}."
         ]
+        notes += ["Mixed is where a few problems outweigh the others."] * ("mixed" in columns.get("Verdict", ()))
         aocc = ["AOCC is the share of targets reached, averaged over log evaluations."] * ("AOCC" in columns)
         yield Paragraph(" ".join([*notes * bool(matches), *aocc]), "note")
         if suite.friedman is not None:
@@ -170,8 +180,8 @@ class SuiteConclusion(Conclusion):
         yield from super().methods()
         yield (
             "A pair's wins, ties and losses count the problems' own verdicts. One algorithm beats another over the "
-            "suite if it wins more problems than it loses, ranks no worse, and the sum of the problems' standardised "
-            "test statistics is significant."
+            "suite if the sum of the problems' standardised test statistics is significant, it leads on more problems "
+            "than it trails, and it loses no more than it wins."
         )
         if self.suite.by_aocc:
             yield (

@@ -17,7 +17,7 @@ from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph
 from gpu_walsh.reports.standings import Standings
 from gpu_walsh.reports.summary import entry
-from gpu_walsh.reports.words import plural
+from gpu_walsh.reports.words import p_clause, plural
 from gpu_walsh.stats import Estimate
 
 if TYPE_CHECKING:
@@ -54,13 +54,15 @@ class TuningConclusion(Conclusion):
         race, problem, match = self.race, own.problem, own.verdict.against(TUNED)[DEFAULT]
         if race.parameters == race.default_parameters:
             kept = self._setting(race.parameters)
-            return f"Of {race.settings} settings of {race.algorithm}, the race kept the defaults ({kept})."
+            raced = f"Of {race.settings} settings of {race.algorithm}"
+            return f"{raced}, a race by mean regret after {own.moment} kept the defaults ({kept})."
         unseen = plural(problem.algorithms[0].runs, "fresh run")
         if race.new_instances and problem.distinct_functions > 1:
             unseen = plural(problem.instances, "unseen instance")
         claim = {TUNED: "beats", DEFAULT: "loses to", None: "cannot be told from"}[match.better]
         ours = replace(own, verdict=replace(own.verdict, leader=TUNED, behind=[DEFAULT] * (match.better == TUNED)))
-        first = f"{race.algorithm} with {self._setting(race.parameters)} {claim} the default."
+        winner = f"{race.algorithm} with {self._setting(race.parameters)}"
+        first = f"{winner} {claim} the default ({p_clause(match.adjusted_p_value)})."
         where = opening.setting(own, f"on {unseen}")
         sentences = [opening.disagreement(ours), opening.figures(ours, [DEFAULT]), opening.effect(ours, match)]
         return opening.within_limit(lambda _: f"{where}, {first}", sentences)

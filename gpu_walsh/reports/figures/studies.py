@@ -39,7 +39,7 @@ def settled(pairs: list[Settled]) -> Drawing:
 
 def mean_ranks(suite: Suite) -> Drawing:
     verdict, ranked = suite.verdict, {each.algorithm: each for each in suite.ranking}
-    key = {"leader, or level with it": _DOT, "behind": _RING}
+    key = {"leader, or not behind it": _DOT, "behind": _RING}
     sizes = {f"at {size}": size for size in list(suite.ranking[0].mean_rank_by_size)[: len(_SIZE_MARKERS)]}
     key |= {
         text: _DOT | {"color": "0.55", "marker": marker} for text, marker in zip(sizes, _SIZE_MARKERS, strict=False)

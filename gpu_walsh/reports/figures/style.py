@@ -88,9 +88,9 @@ def without(look: dict[str, Any], part: str) -> dict[str, Any]:
     return look | {part: ""}
 
 
-def name(text: str) -> str:
+def name(text: str, most: int = _MOST_LETTERS) -> str:
     own = printable(text)
-    return own if len(own) <= _MOST_LETTERS else f"{own[:12]}…{own[-_MOST_LETTERS + 13 :]}"
+    return own if len(own) <= most else f"{own[: most // 2 - 1]}…{own[-(most // 2) :]}"
 
 
 def _placed(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -157,11 +157,13 @@ def progress(
 
 
 def rows(labels: Sequence[str], across: str, key: Key) -> tuple[Figure, Axes]:
-    """A row for each label, from the top."""
-    left, height = 0.2 + _LETTER * max(map(len, map(name, labels))), 0.2 + 0.17 * len(labels)
-    figure, below = _figure(COLUMN, height + 0.5, key)
-    axes = _placed(figure, left, 0.42 + below, COLUMN - left - 0.2, height)
-    axes.set_yticks(range(len(labels)), map(name, labels))
+    """A row for each label, from the top. Long labels get a figure two columns wide."""
+    names = [name(label, 3 * _MOST_LETTERS) for label in labels]
+    longest, height = max(map(len, names)), 0.2 + 0.17 * len(labels)
+    left, width = 0.2 + _LETTER * longest, COLUMN if longest <= _MOST_LETTERS else PAGE
+    figure, below = _figure(width, height + 0.5, key)
+    axes = _placed(figure, left, 0.42 + below, width - left - 0.2, height)
+    axes.set_yticks(range(len(labels)), names)
     axes.set(xlabel=printable(across), ylim=(len(labels) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=_STEPS))
     axes.grid(axis="x", alpha=0.25, linewidth=0.5)

@@ -25,7 +25,7 @@ def _regret(findings: Findings, own: Standings, looks: Looks) -> Drawing:
     if not of_values and 0 < _WIDE * min(map(min, means.values())) < max(map(max, means.values())):
         style.logarithmic(figure.axes[0], "y")
     scale = "" if of_values else f" {SCALES[last.ranked[0].basis]}"
-    return Drawing("regret", f"The {last.measure} so far, and on the right at the end.{scale}", figure)
+    return Drawing("regret", f"The {last.measure} so far, and at the end on a scale of its own.{scale}", figure)
 
 
 def _differences(own: Standings, looks: Looks) -> Drawing:
