@@ -12,7 +12,7 @@ from gpu_walsh.analysis.deadlines import Deadlines, deadlines
 from gpu_walsh.analysis.description import Skipped, as_evidence, functions_of, outcomes_of, rests_on_repeats
 from gpu_walsh.analysis.fields import Inline
 from gpu_walsh.analysis.give_up import GiveUp, give_up
-from gpu_walsh.analysis.verdicts import Duel, Gate, decide
+from gpu_walsh.analysis.verdicts import LEVEL, Duel, Gate, decide
 from gpu_walsh.data import Dataset
 from gpu_walsh.options import Questions
 
@@ -68,21 +68,15 @@ class Comparison:
 
     @property
     def sides(self) -> list[list[Duel]]:
-        return list(
-            filter(None, [self.by_instance, self.by_run, self.reliable, self.cheap, *self.deadlines.duels.values()])
-        )
+        every = self.by_instance, self.by_run, self.reliable, self.cheap, *self.deadlines.duels.values()
+        return [each for each in every if each]
 
     def judged(self, gate: Gate) -> "Comparison":
         own = {name: decide(vars(self)[name], gate) for name in ("by_instance", "by_run", "reliable", "cheap")}
-        by_pair, win_rates = {duel.pair: duel for duel in own["by_instance"]}, []
-        for each in self.win_rates:
-            if duel := by_pair.get((each.a, each.b)):
-                needed = None if duel.better else each.instances_needed
-                each = replace(
-                    each, adjusted_p_value=duel.adjusted_p_value, winner=duel.better, instances_needed=needed
-                )
-            win_rates.append(each)
+        winners = {duel.pair: duel.better for duel in own["by_instance"]}
+        win_rates = [each if winners.get((each.a, each.b)) else replace(each, winner=None) for each in self.win_rates]
         in_time = replace(self.deadlines, duels={name: decide(own, gate) for name, own in self.deadlines.duels.items()})
+        own["yields"] = [each if gate.get(each.pair, 1) < LEVEL else replace(each, better=None) for each in self.yields]
         return replace(self, win_rates=win_rates, deadlines=in_time, **own)  # type: ignore[arg-type]
 
     @property
@@ -110,10 +104,8 @@ def compare(dataset: Dataset, asked: Questions, budget: int) -> Comparison:
     tables, pairs = dataset.tables, list(combinations(dataset.labels, 2))
     win_rates = stats.win_rates({label: outcomes_of(table) for label, table in tables.items()})
     outcomes = {a: outcomes_of(replace(own, instance=functions_of(dataset, own.instance))) for a, own in tables.items()}
-    evidence, on_repeats = (
-        {label: as_evidence(dataset, own) for label, own in outcomes.items()},
-        rests_on_repeats(dataset),
-    )
+    evidence = {label: as_evidence(dataset, own) for label, own in outcomes.items()}
+    on_repeats = rests_on_repeats(dataset)
     total_budget, in_time = asked.total_budget or _TOTAL_BUDGET, deadlines(dataset, asked, budget)
     advice = {label: give_up(label, own, total_budget, dataset.target_known) for label, own in evidence.items()}
     ran = {label: np.unique(own.instance) for label, own in outcomes.items()}

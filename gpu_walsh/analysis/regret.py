@@ -170,12 +170,9 @@ class Scores:
             return self._costs[label]
         runs = self.dataset.traces[label]
         values = runs.best_at(np.maximum(self.evaluations / HANDICAP, runs.first[0]))
-        is_plain = self.measure is Measure.VALUE
-        return (
-            np.nan_to_num(self.dataset.sign * values, posinf=_LARGEST)
-            if is_plain
-            else self.scale.regret(values, runs.instance)
-        )
+        if self.measure is Measure.VALUE:
+            return np.nan_to_num(self.dataset.sign * values, posinf=_LARGEST)
+        return self.scale.regret(values, runs.instance)
 
     def match(self, a: str, b: str) -> Match | None:
         return allowing_for_search(self._tested, a, b, self._searched)
@@ -184,9 +181,8 @@ class Scores:
         """Its figures and its difference are in the measure's units, on the instances that both ran."""
         on = {name: functions_of(self.dataset, self.instance[name]) for name in (a, b)}
         costs = self.costs(a, b, a == handicapped), self.costs(b, a, b == handicapped)
-        if not (
-            test := stats.permutation_test(*costs, on[a], on[b], on_repeats=rests_on_repeats(self.dataset) or None)
-        ):
+        test = stats.permutation_test(*costs, on[a], on[b], on_repeats=rests_on_repeats(self.dataset) or None)
+        if not test:
             return None
         sign, means = self.dataset.sign if self.measure is Measure.VALUE else 1, []
         for own, other in ((a, b), (b, a)):
@@ -205,6 +201,6 @@ def scores_within(dataset: Dataset, budget: int) -> Scores | None:
     """None for a table that lacks a value, or their direction."""
     if dataset.maximize is None or any(np.isnan(table.best).any() for table in dataset.rows.values()):
         return None
-    if np.nan_to_num(np.abs(dataset.best_found)).max() > _LARGEST:
-        raise InputError(f"{dataset.title} has values beyond 10^100. Divide them, or give their logarithms.")
+    if (size := np.nan_to_num(np.abs(dataset.best_found)).max()) and not 1 / _LARGEST < size < _LARGEST:
+        raise InputError(f"{dataset.title} has values beyond 10^±100. Scale them, or give their logarithms.")
     return Scores(Scale(dataset), budget)

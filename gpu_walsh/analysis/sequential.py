@@ -23,16 +23,20 @@ class Settled:
     margin: float
     figures: Inline[stats.Settlement]
     better: str | None
+    by_luck: bool = False
+    """Whether the lead is no more than the luck of a population search could give."""
 
     @property
     def is_open(self) -> bool:
-        return not (self.figures.differs or self.figures.within_margin)
+        return not (self.figures.differs or self.figures.within_margin or self.by_luck)
 
     def match(self, pairs: int) -> Match:
-        units, wins, losses, p = self.figures.units, self.figures.wins, self.figures.losses, self.figures.p_value
-        counts = {"instances": units, "wins": wins, "ties": units - wins - losses, "losses": losses}
-        found = Match(a=self.a, b=self.b, lead=wins - losses, p_value=p, **counts)  # type: ignore[arg-type]
-        return replace(found, adjusted_p_value=min(1.0, p * pairs), better=self.better)
+        own, p = self.figures, self.figures.p_value
+        found = Match(a=self.a, b=self.b, instances=own.units, lead=own.wins - own.losses, p_value=p)
+        ties, adjusted = own.units - own.wins - own.losses, min(1.0, p * pairs)
+        return replace(
+            found, wins=own.wins, ties=ties, losses=own.losses, adjusted_p_value=adjusted, better=self.better
+        )
 
 
 def settle_pairs(dataset: Dataset, questions: Questions, budget: int, searched: Collection[str]) -> list[Settled]:
@@ -41,17 +45,23 @@ def settle_pairs(dataset: Dataset, questions: Questions, budget: int, searched: 
         return []
     contest = Ranks(dataset, budget) if questions.efforts else Scores(Scale(dataset), budget)
 
-    def beats(a: str, own: np.ndarray, b: str, other: np.ndarray) -> np.ndarray:
-        ours, theirs = np.atleast_2d(contest.costs(a, b, b in searched), contest.costs(b, a))
-        return ours[0, own] < theirs[0, other]
-
     pairs, found = list(combinations(dataset.labels, 2)), []
-    for a, b in pairs:
+
+    def settled(a: str, b: str, handicapped: str | None = None) -> Settled:
         first, second = dataset.traces[a], dataset.traces[b]
         _, own, other = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
-        lead = beats(a, own, b, other).astype(int) - beats(b, other, a, own)
-        scores = np.sign(np.bincount((first.repeat if questions.grown == "repeat" else first.instance)[own], lead))
-        figures = stats.settle((scores + 1) / 2, margin=questions.margin, confidence_level=1 - LEVEL / len(pairs))
+        ours, theirs = np.atleast_2d(contest.costs(a, b, a == handicapped), contest.costs(b, a, b == handicapped))
+        units = (first.repeat if questions.grown == "repeat" else first.instance)[own]
+        scores = (np.sign(np.bincount(units, np.sign(theirs[0, other] - ours[0, own]))) + 1) / 2
+        figures = stats.settle(scores, margin=questions.margin, confidence_level=1 - LEVEL / len(pairs))
         better = (a if figures.wins > figures.losses else b) if figures.differs else None
-        found.append(Settled(a, b, str(questions.grown), questions.margin, figures, better))
+        return Settled(a, b, str(questions.grown), questions.margin, figures, better)
+
+    for pair in pairs:
+        own = settled(*pair)
+        fair = settled(*pair, own.better) if own.better and set(pair) - {own.better} <= set(searched) else own
+        if fair.better != own.better:
+            figures = replace(own.figures, differs=False, p_value=1.0)
+            own = replace(own, figures=figures, better=None, by_luck=not fair.is_open)
+        found.append(own)
     return found

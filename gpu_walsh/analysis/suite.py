@@ -38,6 +38,7 @@ class Cell:
 @dataclass(frozen=True)
 class Suite:
     verdict: Verdict
+    at_size: dict[str, list[Match]]
     by_aocc: bool
     """Whether ranks are by AOCC, as in a comparison, or else by the final regret."""
     functions: int
@@ -51,17 +52,17 @@ class Suite:
     """With Holm's correction. Both tests are over the functions, where there are enough."""
 
 
-def _match(a: str, b: str, own: list[Match], ranks: dict[str, float]) -> Match:
-    """The problems' tests are pooled, each with the same say."""
-    winners, deviate = Counter(each.better for each in own), Deviate.pooled(each.deviate for each in own)
-    found = Match(a=a, b=b, instances=len(own), lead=-deviate.z, p_value=deviate.p_value, wins=0, ties=0, losses=0)
-    return replace(found, wins=winners[a], ties=winners[None], losses=winners[b], figure_a=ranks[a], figure_b=ranks[b])
-
-
-def _is_mixed(whole: Match, own: list[Match]) -> bool:
-    """Whether the pooled lead rests on a few problems, against the others."""
-    leads = sum(np.sign(each.lead) for each in own)
-    return (whole.wins - whole.losses) * whole.lead < 0 or leads * whole.lead <= 0
+def _pooled(problems: Sequence[Findings], labels: list[str]) -> list[Match]:
+    """The problems' tests, each with the same say. A lead that rests on a few, against the others, wins nothing."""
+    tests, matches, mixed = [{own.pair: own for own in each.verdict.pairs} for each in problems], [], {}
+    for a, b in combinations(labels, 2):
+        own = [each[a, b] for each in tests if (a, b) in each]
+        winners, deviate = Counter(each.better for each in own), Deviate.pooled(each.deviate for each in own)
+        found = Match(a=a, b=b, instances=len(own), lead=-deviate.z, p_value=deviate.p_value)
+        matches.append(replace(found, wins=winners[a], ties=winners[None], losses=winners[b]))
+        leads = sum(np.sign(each.lead) for each in own)
+        mixed[a, b] = float((winners[a] - winners[b]) * found.lead < 0 or leads * found.lead <= 0)
+    return decide(matches, gate=mixed)
 
 
 def _sizes(problems: Sequence[Findings], functions: list[list[int]]) -> dict[str, list[int]]:
@@ -97,23 +98,18 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
         return dict(zip(labels, figures.mean(axis=0).tolist(), strict=True))
 
     mean_ranks = by_label(np.array([ranks[own].mean(axis=0) for own in functions]))
-    by_size = {size: by_label(ranks[own]) for size, own in _sizes(problems, functions).items()}
-    ranking = [
-        Ranked(
-            name, mean_ranks[name], {size: own[name] for size, own in by_size.items()}, made[name].aocc, made[name].ecdf
-        )
-        for name in sorted(labels, key=mean_ranks.__getitem__)
-    ]
+    sizes = _sizes(problems, functions)
+    by_size = {name: {size: by_label(ranks[own])[name] for size, own in sizes.items()} for name in labels}
+    names = sorted(labels, key=mean_ranks.__getitem__)
+    ranking = [Ranked(name, mean_ranks[name], by_size[name], made[name].aocc, made[name].ecdf) for name in names]
     cells = [
         Cell(each.dataset.title, label, float(areas[row, column]), regrets[row][column], float(ranks[row, column]))
         for row, each in enumerate(problems)
         for column, label in enumerate(labels)
     ]
-    pairs, tests = list(combinations(labels, 2)), [{m.pair: m for m in each.verdict.pairs} for each in problems]
-    own_tests = {pair: [own[pair] for own in tests if pair in own] for pair in pairs}
-    matches = [_match(*pair, own, mean_ranks) for pair, own in own_tests.items()]
-    matches = decide(matches, gate={each.pair: float(_is_mixed(each, own_tests[each.pair])) for each in matches})
-    leader = in_order(matches, names := [each.algorithm for each in ranking])[0]
+    pairs, matches = list(combinations(labels, 2)), _pooled(problems, labels)
+    matches = [replace(each, figure_a=mean_ranks[each.a], figure_b=mean_ranks[each.b]) for each in matches]
+    leader = in_order(matches, names)[0]
     order = sorted(names, key=lambda name: name != leader)
     verdict = Verdict.of(Measure.PROBLEMS, budgets.pop() if len(budgets) == 1 else None, matches, order)
     friedman, wilcoxon = None, {}
@@ -122,4 +118,5 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
         friedman = stats.friedman_test(means)
         p_values = [stats.signed_rank_test((a - b).round(12))[1] for a, b in combinations(means.T, 2)]
         wilcoxon = dict(zip(pairs, stats.holm(p_values), strict=True))
-    return Suite(verdict, by_aocc, len(functions), ranking, cells, times.astype(int).tolist(), friedman, wilcoxon)
+    at_size = {size: _pooled([problems[place] for place in own], labels) for size, own in sizes.items()}
+    return Suite(verdict, at_size, by_aocc, len(functions), ranking, cells, [*map(int, times)], friedman, wilcoxon)

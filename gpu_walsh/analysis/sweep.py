@@ -1,5 +1,6 @@
 """One verdict on each group of a sweep's jobs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -110,23 +111,23 @@ def rank(arena: Arena) -> Ranking:
             return ByRegret(scores.mean_regret(name, slice(None) if job is None else arena.entries[job].runs))
         return ByEffort(effort(name, job).success_rate, effort(name, job).ert)
 
+    def cost(name: str) -> tuple[float, float]:
+        return np.mean(scores.regrets[name]), 0 if arena.by_regret else dataset.tables[name].evaluations.mean()
+
     def ahead(holder: str, rival: str) -> str:
         found = match(*sorted((holder, rival)))
         return rival if found and found.seen_from(rival).lead > 0 else holder
 
     def judge(names: Sequence[str]) -> Verdict:
         """The leader is picked from the data, so the correction is for all the pairs."""
-        pairs, order = list(combinations(names, 2)), sorted(names, key=lambda name: np.mean(scores.regrets[name]))
-        every, leader = len(pairs), reduce(ahead, order)
-        if len(names) > _MOST_FULLY_PAIRED:
-            pairs = [pair for pair in pairs if leader in pair]
-        matches = decide([found for pair in pairs if (found := match(*pair))], untested=every - len(pairs))
-        if len(names) > _MOST_FULLY_PAIRED:
-            shares = {own.b: own.share for own in (each.seen_from(leader) for each in matches)}
-            order = sorted(order, key=lambda name: (name != leader, not arena.by_regret and shares.get(name, 1)))
-        return Verdict.of(
-            contest.measure, arena.budget, matches, order if every > len(pairs) else in_order(matches, order)
-        )
+        order = sorted(names, key=cost)
+        if len(names) <= _MOST_FULLY_PAIRED:
+            matches = decide([found for pair in combinations(names, 2) if (found := match(*pair))])
+            return Verdict.of(contest.measure, arena.budget, matches, in_order(matches, order))
+        leader = reduce(ahead, order)
+        tested = {name: found for name in order if name != leader and (found := match(*sorted((leader, name))))}
+        matches = decide([*tested.values()], untested=math.comb(len(names), 2) - len(tested))
+        return Verdict.of(contest.measure, arena.budget, matches, sorted(order, key=lambda name: name != leader))
 
     verdict, within = judge(dataset.labels), dict[str, str]()
     for algorithm in {entrant.algorithm for entrant in arena.entrants.values()}:
@@ -142,6 +143,5 @@ def rank(arena: Arena) -> Ranking:
         for job, entry in enumerate(arena.entries)
     ]
     efforts = {} if arena.by_regret else {name: effort(name) for name in dataset.labels}
-    return Ranking(
-        arena.group, describe(dataset), verdict, values, scores.measure, efforts, list(settings.values()), jobs
-    )
+    listed = list(settings.values())
+    return Ranking(arena.group, describe(dataset), verdict, values, scores.measure, efforts, listed, jobs)

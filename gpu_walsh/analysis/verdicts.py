@@ -65,9 +65,9 @@ class Duel:
 class Match(Duel):
     """A duel on the verdict's question. The counts are of instances, of pairs of runs, or of a suite's problems."""
 
-    wins: int
-    ties: int
-    losses: int
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
     shuffled: Internal[bool] = False
     """Whether those are pairs of runs."""
     difference: Estimate | None = None

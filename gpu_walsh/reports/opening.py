@@ -174,6 +174,8 @@ def opening(own: Standings) -> str:
         return f"{_where(own)}, no run found a feasible string."
     if len(verdict.order) == 1:
         return _alone(own, own.name(leader))
+    if not own.matches:
+        return f"{claim(verdict, _MOST_NAMED[1])}."
     if own.by_rank and not own.values and not any(each.solved for each in own.efforts.values()):
         return f"{setting(own)}, so the algorithms cannot be ranked."
     rivals = [label for label in verdict.order if label in own.matches]

@@ -17,6 +17,8 @@ _NOTE = "Ties count half. The intervals are confidence sequences: they hold toge
 def _outcome(pair: Settled) -> str:
     if pair.better:
         return f"{pair.better} wins"
+    if pair.by_luck:
+        return "within a search's luck"
     return "open at the cap" if pair.is_open else f"within 50% ±{percent(pair.margin)}"
 
 
@@ -30,8 +32,9 @@ def opening(findings: Findings) -> str:
     groups = {
         "beats": verdict.behind,
         f"has a win rate within {percent(first.margin)} of even against": [
-            name for name in verdict.level if not rivals[name].is_open
+            name for name in verdict.level if rivals[name].figures.within_margin
         ],
+        "is within a population search's luck of": [name for name in verdict.level if rivals[name].by_luck],
         "cannot be told, within the cap, from": [name for name in verdict.level if rivals[name].is_open],
         "loses to": verdict.beaten_by,
     }

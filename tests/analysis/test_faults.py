@@ -120,7 +120,7 @@ def test_a_searched_population_is_named_and_allowed_for():
         assert f"a (population {sizes[0]})" in opening(report) and f"b (population {sizes[1]})" in opening(report)
         winners += bool(report.summary["verdict"][0]["behind"])
         winners += any(each["winner"] for each in report.summary["win_rate"])
-        sequential = gw.compare(algorithms, Trap(bits=9, k=3), functions="auto", cap=200, budget=3000, seed=seed)
+        sequential = gw.compare(algorithms, Trap(bits=9, k=3), functions="auto", cap=800, budget=3000, seed=seed)
         by_regret = gw.characterize(algorithms, Trap(bits=30, k=3), functions=100, budget=1000, seed=seed)
         winners += sum(bool(each.summary["verdict"][0]["behind"]) for each in (sequential, by_regret))
     assert winners <= 2
@@ -233,3 +233,10 @@ def test_an_opening_says_when_no_difference_could_show_or_no_string_is_feasible(
     assert opening(gw.characterize([RHC(), VGA()], never, repeats=3, budget=9)).endswith(
         "no run found a feasible string."
     )
+
+
+def test_a_suite_says_where_a_size_has_another_winner(tmp_path):
+    costs = {("A", 16): 900, ("B", 16): 10, ("A", 32): 10, ("B", 32): 900, ("A", 64): 10, ("B", 64): 900}
+    rows = [(a, p, n, run, cost + run, 1) for (a, n), cost in costs.items() for p in "xyz" for run in range(6)]
+    report = of_table(tmp_path, "problem,dimension,run,evaluations,solved", rows)
+    assert opening(report).endswith("A beats B on 6 of the 9 problems, and loses on 3. At size 16, however, B beats A.")

@@ -77,13 +77,16 @@ class SuiteConclusion(Conclusion):
         return opening.within_limit(lambda most: f"{where}, {opening.claim(verdict, most)}.", [score, *others])
 
     def _other_ranks(self) -> str:
-        """Where another than the leader has the best mean rank, overall or at some size."""
-        ranking = self.suite.ranking
+        """Where another than the leader wins at some size, or has the best mean rank."""
+        ranking, leader = self.suite.ranking, self.suite.verdict.leader
+        for size, matches in self.suite.at_size.items():
+            for match in (each for each in matches if leader in each.pair and each.better not in (None, leader)):
+                return f"At size {size}, however, {match.better} beats {leader}."
         columns = {"": {each.algorithm: each.mean_rank for each in ranking}}
         for size in ranking[0].mean_rank_by_size:
             columns[f" at size {size}"] = {each.algorithm: each.mean_rank_by_size[size] for each in ranking}
         for where, ranks in columns.items():
-            if ranks[best := min(ranks, key=ranks.__getitem__)] < ranks[self.suite.verdict.leader]:
+            if ranks[best := min(ranks, key=ranks.__getitem__)] < ranks[leader]:
                 return f"By {self._ranked_by}{where}, however, {best} has the best mean rank."
         return ""
 
