@@ -40,7 +40,7 @@ class Place:
 
     @staticmethod
     def all_in(verdict: Verdict) -> dict[str, "Place"]:
-        matches, tied = verdict.against(verdict.leader), "cannot be told from the best"
+        matches, tied = verdict.of_leader, "cannot be told from the best"
         is_level = len(verdict.order) > 1 and not any(match.lead for match in matches.values())
         places = dict.fromkeys(verdict.order, Place(tied, 1.0, None))
         for name, match in matches.items():

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Self, TypeVar
 
 from gpu_walsh.analysis.fields import Internal
@@ -167,6 +168,10 @@ class Verdict:
         level, behind = ([name for name in others if winners.get(name) == winner] for winner in (None, leader))
         beaten_by = [name for name in others if winners.get(name) == name]
         return Verdict(measure, evaluations, leader, level, behind, beaten_by, pairs, order)
+
+    @cached_property
+    def of_leader(self) -> dict[str, Match]:
+        return self.against(self.leader)
 
     def against(self, name: str) -> dict[str, Match]:
         """One algorithm's matches, from its side, by rival."""

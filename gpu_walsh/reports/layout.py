@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpu_walsh.analysis.findings import Findings
-from gpu_walsh.reports import characterization, comparison, description, sequential, standings, use_cases
+from gpu_walsh.reports import characterization, comparison, description, sequential, use_cases, verdict_tables
 from gpu_walsh.reports.elements import Element, Paragraph
 from gpu_walsh.reports.opening import opening
 from gpu_walsh.reports.parameters import counting, parameters
@@ -24,8 +24,8 @@ def headline(findings: Findings) -> Iterator[Element]:
     if findings.settled:
         yield from sequential.table(findings)
     else:  # On Kuri-Morales's pool every function has a scale of its own.
-        yield from standings.table(own, own_units=not characterization.is_his_pool(findings))
-        yield from standings.cautions(own)
+        yield from verdict_tables.table(own, own_units=not characterization.is_his_pool(findings))
+        yield from verdict_tables.cautions(own)
     unsolved = (table.best[~table.solved] for table in findings.dataset.rows.values())
     if not findings.checkpoints and own.matches and any(np.isfinite(each).any() for each in unsolved):
         yield Paragraph("Best values count only if each run has one, with one budget and a known direction.", "answer")
@@ -44,7 +44,7 @@ def _sections(findings: Findings, read: bool) -> Iterator[tuple[str, Iterable[El
         yield "Each pair", sequential.pairs(findings.settled)
         return
     if len(findings.verdict.order) > 2:
-        yield "Each pair", standings.pairs(Standings.of(findings))
+        yield "Each pair", verdict_tables.pairs(Standings.of(findings))
     yield "Kuri-Morales's procedure", characterization.tables(findings)
     if findings.comparison:
         yield "The three use cases", [*use_case_table(findings), *comparison.details(findings.comparison, problem)]

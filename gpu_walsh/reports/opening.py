@@ -41,12 +41,12 @@ def _p_values(matches: Sequence[Match], weakest: Callable[[Iterable[float]], flo
 
 
 def all_tie(verdict: Verdict) -> bool:
-    return not any(match.wins or match.losses or match.lead for match in verdict.against(verdict.leader).values())
+    return not any(match.wins or match.losses or match.lead for match in verdict.of_leader.values())
 
 
 def claim(verdict: Verdict, most: int, name: Callable[[str], str] = str, tested: bool = False) -> str:
     """For two algorithms or more. `tested` adds the p-values."""
-    leader, matches = name(verdict.leader), verdict.against(verdict.leader)
+    leader, matches = name(verdict.leader), verdict.of_leader
     behind, level, ahead = ([*map(name, each)] for each in (verdict.behind, verdict.level, verdict.beaten_by))
     if not matches:
         return f"{leader} shares no instance with {some(level, most, 'or')}, so they cannot be compared"
@@ -169,7 +169,6 @@ def setting(own: Standings, on: str | None = None) -> str:
 
 def opening(own: Standings) -> str:
     verdict, leader = own.verdict, own.verdict.leader
-
     if all(each.infeasible == each.runs for each in own.problem.algorithms):
         return f"{_where(own)}, no run found a feasible string."
     if len(verdict.order) == 1:

@@ -66,7 +66,7 @@ def _rate_of(name: str, pair: Settled) -> Estimate:
 
 def table(findings: Findings) -> Iterator[Element]:
     verdict, rivals = findings.verdict, _of_leader(findings)
-    matches, rows = verdict.against(verdict.leader), [[verdict.leader, standing_of(verdict, verdict.leader), "", ""]]
+    matches, rows = verdict.of_leader, [[verdict.leader, standing_of(verdict, verdict.leader), "", ""]]
     for name in verdict.order[1:]:
         rate = with_interval(_rate_of(name, rivals[name]), ".0%")
         rows.append([name, standing_of(verdict, name), record(matches[name].seen_from(name)), rate])

@@ -1,6 +1,5 @@
 """Numbers and names as they are written in a report."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
@@ -42,11 +41,6 @@ def short(value: float | None) -> str:
         if abs(value) >= size:
             return f"{value / size:.3g}{suffix}" if suffix else f"{value:.3g}"
     return f"{value:.3g}"
-
-
-def value_text(value: object) -> str:
-    """As a command line would give it."""
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def percent(share: float | None) -> str:

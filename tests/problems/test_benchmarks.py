@@ -6,6 +6,7 @@ import pytest
 import gpu_walsh as gw
 from gpu_walsh.algorithms import RHC
 from gpu_walsh.problems import LABS, PBO, QUBO, Ising, Jump, LeadingOnes, MaxCut, OneMax
+from gpu_walsh.problems.copies import BENCHMARK_FAMILIES, Benchmark
 
 
 def values(pool, strings):
@@ -76,3 +77,8 @@ def test_each_pbo_function_agrees_on_the_gpu(gpu):
     genomes = np.tile(gw.pack(varied_strings(100)), (2, 1, 1))
     for pool in (PBO(function).pool(2) for function in range(1, 26)):
         assert np.array_equal(gw.evaluate(pool, genomes, device="cuda"), gw.evaluate(pool, genomes))
+
+
+def test_results_folders_know_every_benchmark():
+    kinds = [kind for kind in vars(gw.problems).values() if isinstance(kind, type) and issubclass(kind, Benchmark)]
+    assert sorted(kind.family for kind in kinds) == list(BENCHMARK_FAMILIES)

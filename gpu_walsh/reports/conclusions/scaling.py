@@ -9,10 +9,10 @@ from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.scaling import Scaling, fit_scaling
 from gpu_walsh.analysis.verdicts import Verdict
 from gpu_walsh.data.arena import Json
-from gpu_walsh.reports import opening, standings
+from gpu_walsh.reports import opening, verdict_tables
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.standings import Standings
+from gpu_walsh.reports.standings import Standings, standing_of
 from gpu_walsh.reports.summary import entry
 from gpu_walsh.reports.words import NOTHING, listing, with_interval
 from gpu_walsh.stats import Estimate, PowerLaw
@@ -110,7 +110,7 @@ class ScalingConclusion(Conclusion):
         rows = [
             [
                 each.algorithm,
-                standings.standing_of(largest, each.algorithm) if each.algorithm in largest.order else "",
+                standing_of(largest, each.algorithm) if each.algorithm in largest.order else "",
                 _growth(each, with_intervals=True),
                 _at_size(each, bits),
             ]
@@ -129,7 +129,7 @@ class ScalingConclusion(Conclusion):
             yield Paragraph(f"To tell the two laws apart for {listing(either)}, add larger sizes.", "answer")
         if failing := [each.algorithm for each in self.scaling if _growth(each) == _FAILING]:
             yield Paragraph(f"For a fit of {listing(failing)}, raise the budget.", "answer")
-        yield from standings.cautions(Standings.of(self.problems[-1]))
+        yield from verdict_tables.cautions(Standings.of(self.problems[-1]))
 
     def leading(self) -> Iterator[Element]:
         for first in range(0, len(self.scaling), _COLUMNS):

@@ -97,7 +97,7 @@ class SuiteConclusion(Conclusion):
             yield Paragraph(f"Not ranked, for lack of runs on some problems: {listing(absent)}.", "warning")
         if troubled := [each.dataset.title for each in self.problems if any(description.warnings(each.description))]:
             yield Paragraph(f"The full report has a warning on {opening.some(troubled, 2)}.", "warning")
-        ranked, matches = {each.algorithm: each for each in suite.ranking}, verdict.against(verdict.leader)
+        ranked, matches = {each.algorithm: each for each in suite.ranking}, verdict.of_leader
         rows = [ranked[name] for name in verdict.order]
         own = [matches[name].seen_from(name) if name in matches else None for name in verdict.order]
         sizes = {

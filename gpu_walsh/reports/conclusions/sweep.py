@@ -10,7 +10,7 @@ from gpu_walsh.analysis.method import Method
 from gpu_walsh.analysis.sweep import Ranking, Sweep
 from gpu_walsh.analysis.verdicts import Verdict
 from gpu_walsh.data.arena import Json
-from gpu_walsh.reports import description, standings
+from gpu_walsh.reports import description, verdict_tables
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.methods import design_of
@@ -32,7 +32,7 @@ def _tables(rankings: list[Ranking]) -> Iterator[Element]:
     """Groups with the same columns share one."""
     joined: dict[tuple[str, ...], list[Element]] = {}
     for ranking in rankings:
-        table, note = standings.table(_standings(ranking), own_units=False)
+        table, note = verdict_tables.table(_standings(ranking), own_units=False)
         assert isinstance(table, Table)
         rows = [[f"{ranking.group} {row[0]}".strip(), *row[1:]] for row in table.rows]
         title = table.title if len(rankings) == 1 else "Each group of settings"
@@ -123,7 +123,7 @@ class SweepConclusion(PooledConclusion):
         yield from _tables(rankings)
         yield from (each for ranking in rankings for each in _within_algorithms(ranking))
         if len(rankings) == 1:
-            yield from standings.cautions(_standings(rankings[0]))
+            yield from verdict_tables.cautions(_standings(rankings[0]))
 
     def sections(self) -> Iterator[tuple[str, Iterable[Element]]]:
         if len(self.sweep.rankings) > 1:

@@ -12,7 +12,7 @@ from gpu_walsh.analysis.tuning import DEFAULT, TUNED, Race
 from gpu_walsh.data.arena import Json
 from gpu_walsh.formats.atomic import writing
 from gpu_walsh.options import Questions
-from gpu_walsh.reports import description, opening, standings
+from gpu_walsh.reports import description, opening, verdict_tables
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph
 from gpu_walsh.reports.standings import Standings
@@ -72,13 +72,13 @@ class TuningConclusion(Conclusion):
         yield Paragraph(self._opening(own), "verdict")
         yield from description.warnings(own.problem)
         if race.parameters != race.default_parameters:
-            yield from standings.table(own)
+            yield from verdict_tables.table(own)
             yield Paragraph(
                 f"It won a race of {race.settings}. The default has {self._setting(race.default_parameters)}. "
                 f"To use the winner: --config-dir FOLDER/tuned algorithms=[{self._name}]",
                 "answer",
             )
-            yield from standings.cautions(own)
+            yield from verdict_tables.cautions(own)
 
     def lists(self) -> dict[str, list[Json]]:
         own = Standings.of(self.problems[0])

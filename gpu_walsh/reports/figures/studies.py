@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gpu_walsh.algorithms.conventions import parameter_text
 from gpu_walsh.analysis.scaling import Scaling
 from gpu_walsh.analysis.sequential import Settled
 from gpu_walsh.analysis.suite import Suite
@@ -14,7 +15,6 @@ from gpu_walsh.analysis.sweep import ByRegret, Setting, Sweep
 from gpu_walsh.analysis.tuning import Race
 from gpu_walsh.reports.figures import style
 from gpu_walsh.reports.figures.style import Drawing, Looks
-from gpu_walsh.reports.words import value_text
 
 _MOST_ROWS = 60
 _WIDE = 20  # A range that spans this factor gets a logarithmic axis.
@@ -114,7 +114,7 @@ def parameters(race: Race) -> Drawing:
         if numeric:  # The default may be no number.
             across = np.array([value if isinstance(value, int | float) else np.nan for value in values], float)
         else:
-            choices, across = np.unique([value_text(value) for value in values], return_inverse=True)
+            choices, across = np.unique([parameter_text(None, key, value) for value in values], return_inverse=True)
             axes.set_xticks(range(len(choices)), map(style.name, choices))
         axes.plot(across[1:-1], race.scores[1:], ".", color="#0072b2", alpha=0.5, markeredgewidth=0)
         axes.plot(across[0], race.scores[0], "x", color="k", markersize=6)
