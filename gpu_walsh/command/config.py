@@ -73,7 +73,9 @@ def keys_of(values: Node, overridden: Collection[str]) -> dict[str, object]:
             raise InputError("experiment=scale takes the lengths from sizes. Leave problem.bits out.")
         keys["problem"] = _problem_by_size(node)
     elif "problem" in named or node != _USUAL_PROBLEM or not (kind is Kind.ANALYZE or keys.get("suite") is not None):
-        problem = problem_of(node)
+        is_replaced = "problem._target_" in overridden and "problem" not in overridden
+        usual = [key for key, value in _USUAL_PROBLEM.items() if is_replaced and values["problem"].get(key) == value]
+        problem = problem_of(node, left_over=[key for key in usual if f"problem.{key}" not in overridden])
         is_a_suite = isinstance(problem, dict) and keys.get("suite") is None and kind in _KEYS["suite"].kinds
         keys["suite" if is_a_suite else "problem"] = problem
     return keys

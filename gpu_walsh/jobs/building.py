@@ -1,6 +1,7 @@
 """From a config's nodes to algorithms and problems."""
 
 import inspect
+from collections.abc import Collection
 from importlib import import_module
 from typing import Any, TypeAlias
 
@@ -13,8 +14,8 @@ Node: TypeAlias = dict[str, Any]
 _FILE_KEYS = {"_target_", "path", "optimum", "format", "maximize"}
 
 
-def build(where: str, node: Any) -> Any:
-    """Call the class that `_target_` names with the node's other keys."""
+def build(where: str, node: Any, left_over: Collection[str] = ()) -> Any:
+    """Call the class that `_target_` names with the node's other keys. Its own defaults go before those `left_over`."""
     if not isinstance(node, dict) or "." not in str(node.get("_target_")):
         raise InputError(f"{where} needs a _target_ that names a class, as in +{where}._target_=my_file.MyClass.")
     parameters = dict(node)
@@ -32,6 +33,8 @@ def build(where: str, node: Any) -> Any:
     accepted = inspect.signature(target).parameters if callable(target) else {}
     if where == "problem" and not module.startswith("gpu_walsh."):  # What the default problem has left behind.
         parameters = {k: v for k, v in parameters.items() if k in accepted or v != getattr(Walsh, k, "")}
+    for key in (key for key in left_over if key in accepted and accepted[key].default is not inspect.Parameter.empty):
+        parameters.pop(key, None)
     if not any(each.kind == each.VAR_KEYWORD for each in accepted.values()):
         for key in sorted(parameters.keys() - set(accepted)):
             raise InputError(unknown_key(f"{where}.{key}", accepted))
@@ -43,7 +46,7 @@ def build(where: str, node: Any) -> Any:
         raise InputError(message if named else f"{where}: {message}") from error
 
 
-def problem_of(node: Any, where: str = "problem") -> object:
+def problem_of(node: Any, where: str = "problem", left_over: Collection[str] = ()) -> object:
     """Problem files of several kinds, or in several folders, give a dict of problems."""
     if isinstance(node, dict) and "path" in node and "bits" in node:  # A paper's problem, or files in its place.
         if node["path"] is not None:
@@ -52,4 +55,4 @@ def problem_of(node: Any, where: str = "problem") -> object:
     if isinstance(node, dict) and node.get("_target_") == f"{Files.__module__}.Files" and node.keys() <= _FILE_KEYS:
         kinds = Files.by_kind(**{key: value for key, value in node.items() if key != "_target_"})
         return kinds if len(kinds) > 1 else next(iter(kinds.values()))
-    return build(where, node)
+    return build(where, node, left_over)

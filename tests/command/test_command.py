@@ -220,3 +220,12 @@ def test_preset_deadlines_stay_within_the_budget(command):
     assert not summary["skipped"] and len(summary["deadline_pairs"]) == 3
     chances = [[e["probability"] for e in summary["deadline"] if e["algorithm"] == name] for name in ("p3", "rhc")]
     assert all(own == sorted(own, reverse=True) for own in chances)
+
+
+def test_a_users_problem_keeps_its_own_default_length(command):
+    Path("own_length.py").write_text("from gpu_walsh.problems import OneMax\ndef make(bits=30): return OneMax(bits)")
+    line = "problem._target_=own_length.make algorithms=rhc functions=1 budget=9"
+    lengths = [
+        command(line, *more, to=f"o{len(more)}").summary["problems"][0]["bits"] for more in ([], ["problem.bits=48"])
+    ]
+    assert lengths == [[30, 30], [48, 48]]
