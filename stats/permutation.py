@@ -148,18 +148,24 @@ class _Flips:
 
 
 class _Shuffles:
+    """Each instance has the same say, however many runs it has."""
+
     def __init__(self, groups: Groups) -> None:
         self._groups, self.instances = [(np.sort(a), np.sort(b)) for a, b in groups], len(groups)
-        weights = [len(a) * len(b) / (len(a) + len(b)) for a, b in groups]
-        self.mean = float(np.average([a.mean() - b.mean() for a, b in self._groups], weights=weights))
+        self._spreads = np.array([1 / len(a) + 1 / len(b) for a, b in groups])
+        self.mean = float(np.mean([a.mean() - b.mean() for a, b in self._groups]))
         sides = [side for group in self._groups for side in group]
         self.freedom = sum(len(side) - 1 for side in sides)
-        self.error = float(np.sqrt(sum(len(side) * side.var() for side in sides) / max(self.freedom, 1) / sum(weights)))
-        losses, not_won = (sum(int(b.searchsorted(a, s).sum()) for a, b in self._groups) for s in ("left", "right"))
-        self.counts = [sum(len(a) * len(b) for a, b in groups) - not_won, not_won - losses, losses]
+        variance = sum(len(side) * side.var() for side in sides) / max(self.freedom, 1)
+        self.error = float(np.sqrt(variance * self._spreads.sum()) / len(groups))
+        pairs = [len(a) * len(b) for a, b in groups]
+        below = [[b.searchsorted(a, side).sum() for side in ("left", "right")] for a, b in self._groups]
+        losses, not_won = np.rint(max(pairs) / np.array(pairs) @ below).astype(int).tolist()
+        self.counts = [len(pairs) * max(pairs) - not_won, not_won - losses, losses]
 
     def test(self, shift: float = 0) -> tuple[float, Deviate]:
-        return _shuffle_test([(a - shift, b) for a, b in self._groups])
+        weighted = zip(self._groups, self._spreads / self._spreads.min(), strict=True)
+        return _shuffle_test([((a - shift) * weight, b * weight) for (a, b), weight in weighted])
 
 
 def _interval(evidence: _Flips | _Shuffles, p_value: float, level: float) -> Estimate:

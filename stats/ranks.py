@@ -24,10 +24,11 @@ def rank_test(
     """
     instance, (least, most) = np.concatenate([instance_a, instance_b]), np.concatenate([a, b], axis=1)
     shared, scores = np.intersect1d(instance_a, instance_b), np.zeros(len(instance))
+    largest = np.unique(instance, return_counts=True)[1].max() if on_repeats else np.isin(instance, shared).sum()
     for runs in (instance == each for each in shared) if on_repeats else [np.isin(instance, shared)]:
         own = np.flatnonzero(runs)[np.argsort(least[runs])]  # Searches in order are far quicker.
         beaten = len(own) - np.searchsorted(least[own], most[own], "right")
-        scores[own] = np.searchsorted(np.sort(most[own]), least[own]) - beaten
+        scores[own] = (np.searchsorted(np.sort(most[own]), least[own]) - beaten) * (largest / max(len(own), 1))
     first, second = np.split(scores, [len(instance_a)])
     return permutation_test(first, second, instance_a, instance_b, on_repeats=on_repeats, confidence_level=None)
 

@@ -69,20 +69,15 @@ def _graded(dataset: Dataset, requirements: dict[str, dict[str, _Exam]]) -> Dead
     for name, exams in requirements.items():
         times, values = (np.concatenate([exam[part] for exam in exams.values()]) for part in (1, 2))
         deadline, baseline = (float(np.quantile(each, 0.5, method="lower")) for each in (times, values))
-        requirement = (
-            name,
-            deadline,
-            None if np.isnan(baseline) else baseline,
-            bool(np.ptp(times) or np.ptp(values) > 0),
-        )
+        varies = bool(np.ptp(times) or np.ptp(values) > 0)
+        requirement = name, deadline, None if np.isnan(baseline) else baseline, varies
         outcomes, due = {}, {label: exam.deadline for label, exam in exams.items()}
         for label, (trials, own_deadline, _) in exams.items():
             own = trials.outcomes
             chance = stats.attainment(as_evidence(dataset, own), own_deadline)
             found.chances.append(Chance(label, *requirement, chance if own_deadline.max() <= trials.horizon else None))
-            outcomes[label] = stats.Outcomes(
-                own.evaluations, own.solved, functions_of(dataset, own.instance), own.converged
-            )
+            functions = functions_of(dataset, own.instance)
+            outcomes[label] = stats.Outcomes(own.evaluations, own.solved, functions, own.converged)
         found.duels[name] = [duel for pair in combinations(exams, 2) if (duel := in_time(outcomes, due, *pair))]
     return found
 

@@ -56,7 +56,7 @@ class Description:
     beaten: list[Beaten]
     algorithms: list[Inventory]
     balanced: Internal[bool]
-    """Whether each instance weighs the same in every algorithm's own figures."""
+    """Whether all instances weigh the same in the algorithms' own figures, as they do in the test."""
 
     @property
     def same_instances(self) -> bool:
@@ -160,5 +160,5 @@ def describe(dataset: Dataset) -> Description:
             Beaten(str(own.name[i]), float(own.optimum[i]), float(dataset.best_found[i])) for i in beaten[:_MOST_BEATEN]
         ],
         algorithms=[_inventory(dataset, label) for label in dataset.labels],
-        balanced=not rests_on_repeats(dataset) or bool(np.ptp(_weights(dataset), axis=0).max() < 0.02),
+        balanced=not rests_on_repeats(dataset) or bool(np.ptp(_weights(dataset)) < 0.02),
     )

@@ -39,19 +39,19 @@ def examine(dataset: Dataset, questions: Questions, method: Method | None = None
     for evaluations in questions.checkpoints:
         checkpoints.append((scores := Scores(scale, evaluations, searched)).checkpoint())
         characterized.append(characterize(scores))
-    has_values = dataset.traces or all(each.reach <= LIKE_BUDGETS * budget for each in problem.algorithms)
-    if not questions.checkpoints and has_values and (values := scores_within(dataset, budget)):
-        checkpoints.append(values.checkpoint())
+    # Where budgets differ, each algorithm's own values are shown, and only the ranks compare them.
+    by_pair = (reach := max(each.reach for each in problem.algorithms)) > LIKE_BUDGETS * budget
+    if not questions.checkpoints and (values := scores_within(dataset, int(reach) if by_pair else budget)):
+        checkpoints.append(replace(values.checkpoint(), matches=[]) if by_pair else values.checkpoint())
     if settled := settle_pairs(dataset, questions, budget, searched):
         measure, matches = Measure.WIN_RATE, [pair.match(len(settled)) for pair in settled]
     elif questions.efforts:
         ranks, pairs = Ranks(dataset, budget, searched), combinations(dataset.labels, 2)
         measure, matches = ranks.measure, decide([match for pair in pairs if (match := ranks.match(*pair))])
-        has_budget = has_budget and not ranks.by_pair
     else:
         measure, matches = scores.measure, decide(checkpoints[-1].matches)
     names = [row.algorithm for row in checkpoints[-1].ranked] if checkpoints else dataset.labels
-    verdict = Verdict.of(measure, budget if has_budget else None, matches, in_order(matches, names))
+    verdict = Verdict.of(measure, budget if has_budget and not by_pair else None, matches, in_order(matches, names))
 
     comparison = compare(dataset, questions, budget) if questions.efforts else None
     sides = [each.matches for each in checkpoints[: None if questions.efforts else -1]]

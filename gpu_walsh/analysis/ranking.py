@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from gpu_walsh.analysis.description import LIKE_BUDGETS, common_budget, functions_of, reach_of, rests_on_repeats
-from gpu_walsh.analysis.regret import Scores, scores_within
+from gpu_walsh.analysis.regret import scores_within
 from gpu_walsh.analysis.verdicts import HANDICAP, Match, Measure, allowing_for_search
 from gpu_walsh.data import Dataset, Source
 from gpu_walsh.stats.ranks import rank_test
@@ -27,13 +27,10 @@ class Ranks:
         self._dataset, self._budget, self._searched, self._spans = dataset, budget, searched, cache(self._spans_within)
         self.measure = Measure.TIME if dataset.target_known else Measure.VALUE_THEN_TIME
         self._reach = {label: reach_of(table) for label, table in dataset.tables.items()}
-        is_timed = dataset.target_known and any(table.solved.any() for table in dataset.tables.values())
-        self.by_pair = is_timed and max(self._reach.values()) > LIKE_BUDGETS * budget
-        """Whether each pair has a budget of its own, so that one algorithm's short runs do not cut the others'."""
 
     def _spans_within(self, budget: int, by_value: bool) -> dict[str, np.ndarray]:
         dataset, keys, spans = self._dataset, [], {}
-        values: Scores | None = scores_within(dataset, budget) if by_value else None
+        values = scores_within(dataset, budget) if by_value else None
         # The best value found is no target, since it depends on who else ran.
         aimed = (dataset.instances.source != Source.BEST_FOUND) | (dataset.target is not None or not values)
         for label, table in dataset.tables.items():
@@ -50,9 +47,10 @@ class Ranks:
 
     def costs(self, label: str, rival: str, handicapped: bool = False) -> np.ndarray:
         """[2, runs]: the least and the most that each run's cost can be."""
-        dataset = self._dataset
-        budget = common_budget(dataset, labels=(label, rival)) if self.by_pair else self._budget
-        by_value = bool(dataset.traces) or max(self._reach[label], self._reach[rival]) <= LIKE_BUDGETS * budget
+        budget = self._budget
+        if max(self._reach.values()) > LIKE_BUDGETS * budget:  # One algorithm's short runs must not cut the others'.
+            budget = common_budget(self._dataset, labels=(label, rival))
+        by_value = bool(self._dataset.traces) or max(self._reach[label], self._reach[rival]) <= LIKE_BUDGETS * budget
         spans = self._spans(budget, by_value)[label]
         return np.where(spans <= budget, HANDICAP * spans, spans) if handicapped else spans
 

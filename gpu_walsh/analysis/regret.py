@@ -95,7 +95,7 @@ def starting_values(dataset: Dataset) -> np.ndarray:
     if not dataset.traces:
         worst = dataset.sign * end
         for table in dataset.tables.values():
-            np.fmax.at(worst, table.instance, dataset.sign * table.best)
+            np.fmax.at(worst, table.instance, np.where(np.isfinite(table.best), dataset.sign * table.best, np.nan))
         return dataset.sign * worst
     instance = np.concatenate([dataset.traces[label].instance for label in dataset.labels])
     first = np.concatenate([dataset.traces[label].first[1] for label in dataset.labels])

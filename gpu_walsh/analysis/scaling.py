@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gpu_walsh import stats
 from gpu_walsh.analysis.fields import Internal
 from gpu_walsh.analysis.findings import Findings
 from gpu_walsh.analysis.verdicts import SEARCH_ERROR
+
+_LEAST_TO_CHOOSE = 5  # Successes at each size. Fewer show too little of the spread to choose a law by.
 
 
 @dataclass(frozen=True)
@@ -44,5 +46,7 @@ def fit_scaling(problems: Sequence[Findings]) -> list[Scaling]:
         if len(costs) == len(own) and label not in following:
             beyond = {"least_error": SEARCH_ERROR} if label in searched else {}
             fit = stats.power_law([point.bits for point in own], costs, **beyond)
+        if fit and min(point.solved for point in own) < _LEAST_TO_CHOOSE:
+            fit = replace(fit, law="either", fits=None)
         found.append(Scaling(label, fit, label in following, own))
     return sorted(found, key=lambda each: each.fit.exponent.value if each.fit else float("inf"))

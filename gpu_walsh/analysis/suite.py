@@ -52,15 +52,23 @@ class Suite:
     """With Holm's correction. Both tests are over the functions, where there are enough."""
 
 
+def _functions(problems: Sequence[Findings]) -> list[list[int]]:
+    """For each function, the places of its sizes."""
+    keys = [each.dataset.function or place for place, each in enumerate(problems)]
+    return [[place for place, key in enumerate(keys) if key == own] for own in dict.fromkeys(keys)]
+
+
 def _pooled(problems: Sequence[Findings], labels: list[str]) -> list[Match]:
-    """The problems' tests, each with the same say. A lead that rests on a few, against the others, wins nothing."""
+    """The problems' tests, with the same say for each function. A lead on a few, against the others, wins nothing."""
     tests, matches, mixed = [{own.pair: own for own in each.verdict.pairs} for each in problems], [], {}
+    functions = _functions(problems)
     for a, b in combinations(labels, 2):
-        own = [each[a, b] for each in tests if (a, b) in each]
-        winners, deviate = Counter(each.better for each in own), Deviate.pooled(each.deviate for each in own)
-        found = Match(a=a, b=b, instances=len(own), lead=-deviate.z, p_value=deviate.p_value)
+        own = [[tests[place][a, b] for place in sizes if (a, b) in tests[place]] for sizes in functions]
+        winners = Counter(each.better for sizes in own for each in sizes)
+        deviate = Deviate.pooled(by_function := [Deviate.pooled(each.deviate for each in sizes) for sizes in own])
+        found = Match(a=a, b=b, instances=winners.total(), lead=-deviate.z, p_value=deviate.p_value)
         matches.append(replace(found, wins=winners[a], ties=winners[None], losses=winners[b]))
-        leads = sum(np.sign(each.lead) for each in own)
+        leads = -sum(np.sign(each.z) for each in by_function)
         mixed[a, b] = float((winners[a] - winners[b]) * found.lead < 0 or leads * found.lead <= 0)
     return decide(matches, gate=mixed)
 
@@ -89,10 +97,7 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
     rows = [{row.algorithm: row.regret for own in each.checkpoints[-1:] for row in own.rows} for each in problems]
     regrets = [[found.value if (found := own.get(label)) else None for label in labels] for own in rows]
     costs = (-areas if by_aocc else np.nan_to_num(np.array(regrets, float))).round(12)
-    ranks, kin = np.array([stats.midranks(row) for row in costs]), defaultdict(list)
-    for place, each in enumerate(problems):
-        kin[each.dataset.function or place].append(place)
-    functions = list(kin.values())
+    ranks, functions = np.array([stats.midranks(row) for row in costs]), _functions(problems)
 
     def by_label(figures: np.ndarray) -> dict[str, float]:
         return dict(zip(labels, figures.mean(axis=0).tolist(), strict=True))

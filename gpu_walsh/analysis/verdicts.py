@@ -78,8 +78,7 @@ class Match(Duel):
     @staticmethod
     def of(a: str, b: str, test: Permutation) -> "Match":
         counts = {name: own for name, own in vars(test).items() if name != "difference"}
-        lead = -test.difference.value if test.deviate.z else 0
-        return Match(a=a, b=b, lead=lead, **counts)
+        return Match(a=a, b=b, lead=-test.difference.value if test.deviate.z else 0, **counts)
 
     @property
     def share(self) -> float:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 _MOST_LINES = 25  # The command adds three of its own.
 _MOST_ROWS = 12
 _MOST_LEFT_OUT = 2
-_MOST_WARNINGS = 4
 
 
 def _compact(table: Table) -> Table:
@@ -42,9 +41,9 @@ def brief(report: "Report") -> list[Element]:
     def having(*roles: str) -> list[Element]:
         return [each for each in headline if _role(each) in roles]
 
-    kept = [*having("verdict"), *having("table")[:1], *having("warning")[:_MOST_WARNINGS], *left_out[:1]]
-    wanted = [*left_out[1:], *read[1:], *use_cases, *having("answer"), *copies, *having("note")[:1], *read[:1]]
-    for element in (*wanted, *about, *settings):
+    kept = [*having("verdict"), *having("table")[:1], *having("warning")[:1], *left_out[:1]]
+    wanted = [*having("warning")[1:_MOST_ROWS], *left_out[1:], *read[1:], *use_cases, *having("answer")]
+    for element in (*wanted, *copies, *having("note")[:1], *read[:1], *about, *settings):
         if as_text(each for each in shown if each in kept or each is element).count("\n") < _MOST_LINES:
             kept.append(element)
     his = [each for each in alone if characterization.is_his_pool(each) and not each.settled]

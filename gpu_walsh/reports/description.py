@@ -52,10 +52,7 @@ def warnings(problem: Description) -> Iterator[Element]:
     if problem.unreachable:
         yield Paragraph(f"No string reaches the target on {plural(problem.unreachable, 'instance')}.", "warning")
     if problem.beaten:
-        cases = [
-            f"instance {e.instance} (stated {e.stated:.15g}, found {e.found:.15g})"
-            for e in problem.beaten[:_MOST_BEATEN]
-        ]
+        cases = [f"{e.instance} (stated {e.stated:.15g}, found {e.found:.15g})" for e in problem.beaten[:_MOST_BEATEN]]
         count = plural(problem.beaten_count, "instance")
         yield Paragraph(
             f"A run beat the stated optimum on {count}, such as {listing(cases)}. Check what was stated.", "warning"

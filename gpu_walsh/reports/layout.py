@@ -27,7 +27,11 @@ def headline(findings: Findings) -> Iterator[Element]:
         yield from verdict_tables.table(own, own_units=not characterization.is_his_pool(findings))
         yield from verdict_tables.cautions(own)
     unsolved = (table.best[~table.solved] for table in findings.dataset.rows.values())
-    if not findings.checkpoints and own.matches and any(np.isfinite(each).any() for each in unsolved):
+    if (
+        (own.budgets_differ or not findings.checkpoints)
+        and own.matches
+        and any(np.isfinite(each).any() for each in unsolved)
+    ):
         yield Paragraph("Best values count only if each run has one, with one budget and a known direction.", "answer")
 
 

@@ -37,7 +37,9 @@ def _p_values(matches: Sequence[Match], weakest: Callable[[Iterable[float]], flo
     if not matches:
         return ""
     clause = p_clause(weakest(match.adjusted_p_value for match in matches))
-    return f" ({clause if len(matches) == 1 else clause.replace('=', '≤' if weakest is max else '≥')})"
+    if len(matches) > 1 and not clause.endswith("1.000"):
+        clause = clause.replace("=", "≤" if weakest is max else "≥")
+    return f" ({clause})"
 
 
 def all_tie(verdict: Verdict) -> bool:
@@ -50,11 +52,12 @@ def claim(verdict: Verdict, most: int, name: Callable[[str], str] = str, tested:
     behind, level, ahead = ([*map(name, each)] for each in (verdict.behind, verdict.level, verdict.beaten_by))
     if not matches:
         return f"{leader} shares no instance with {some(level, most, 'or')}, so they cannot be compared"
+    level = [name(each) for each in verdict.level if each in matches]  # The table shows those that it never met.
     if ahead:
         return f"no algorithm is best: each loses to another, as {leader} does to {some(ahead, most)}"
     if all_tie(verdict):
         return f"{some([leader, *level], most)} tie"
-    beaten = some(behind, most) if level or len(behind) <= max(most, 2) else f"all {len(behind):,} others"
+    beaten = some(behind, most) if verdict.level or len(behind) <= max(most, 2) else f"all {len(behind):,} others"
     beats = f"beats {beaten}" + tested * _p_values([matches[each] for each in verdict.behind], max)
     untold = f"cannot be told from {some(level, most, 'or')}"
     untold += tested * _p_values([matches[each] for each in verdict.level if each in matches], min)
@@ -148,7 +151,11 @@ def _where(own: Standings, on: str | None = None) -> str:
         if not (own.problem.same_instances or own.problem.distinct_functions == 1):
             on = f"on the {own.noun}s that each pair has in common"
     if own.budgets_differ:
-        return f"Within each pair's shorter budget {on}".strip()
+        budget = "each pair's shorter budget"
+        if len(own.verdict.order) == 2:
+            shorter = min(each.reach for each in own.problem.algorithms if each.budgets)
+            budget = f"the shorter budget of {plural(int(shorter), 'evaluation')}"
+        return f"Within {budget} {on}".strip()
     if not own.verdict.evaluations:
         return capitalised(on) or "With no run cut off"
     return f"{'Within' if own.by_rank and own.problem.target_known else 'After'} {own.moment} {on}".strip()
@@ -175,22 +182,22 @@ def opening(own: Standings) -> str:
         return _alone(own, own.name(leader))
     if not own.matches:
         return f"{claim(verdict, _MOST_NAMED[1])}."
-    if own.by_rank and not own.values and not any(each.solved for each in own.efforts.values()):
-        return f"{setting(own)}, so the algorithms cannot be ranked."
+    is_blind = not own.values or (own.budgets_differ and all_tie(verdict))
+    if own.by_rank and is_blind and not any(each.solved for each in own.efforts.values()):
+        return f"{_where(own)}, no run reached {own.goal}, so the algorithms cannot be ranked."
     rivals = [label for label in verdict.order if label in own.matches]
     means = figures(own, rivals if len(rivals) <= 2 else rivals[:1]) if own.are_figures_comparable else ""
     where = setting(own) if own.by_rank or means else f"{setting(own)}, by {verdict.measure}"
     effects = [effect(own, match) for match in map(own.matches.__getitem__, rivals[:1]) if match.wins or match.losses]
     if all_tie(verdict):
-        sentences = [means and figures(own, []).replace("Its ", "Their ", 1).replace("It ", "Each ", 1)]
+        shared = means and figures(own, []).replace("Its ", "Their ", 1).replace("It ", "Each ", 1)
+        sentences = [shared, _infeasible(own)]
     elif own.is_too_small:
-        sentences = ["These are too few runs for any difference to be shown.", means, *effects]
+        sentences = ["These are too few runs for any difference to be shown.", means, *effects, _infeasible(own)]
     else:
-        sentences = [disagreement(own), means, *effects, _control(verdict)]
+        sentences = [disagreement(own), means, _infeasible(own) or "".join(effects), _control(verdict)]
     tested = not own.is_too_small
-    return within_limit(
-        lambda most: f"{where}, {claim(verdict, most, own.name, tested)}.", [_infeasible(own), *sentences]
-    )
+    return within_limit(lambda most: f"{where}, {claim(verdict, most, own.name, tested)}.", sentences)
 
 
 def _alone(own: Standings, name: str) -> str:

@@ -14,6 +14,7 @@ from gpu_walsh.analysis.verdicts import LEVEL, Match, Measure, Verdict
 from gpu_walsh.options.generations import generations_of
 from gpu_walsh.reports.words import (
     form_for,
+    listing,
     plural,
 )
 
@@ -110,6 +111,10 @@ class Standings:
     def budgets_differ(self) -> bool:
         """Then each pair is judged within the shorter of its two."""
         return not self.verdict.evaluations and any(each.budgets for each in self.problem.algorithms)
+
+    @property
+    def cut_offs(self) -> str:
+        return listing([f"{each.algorithm} at {each.reach:,.0f}" for each in self.problem.algorithms if each.budgets])
 
     @property
     def are_figures_comparable(self) -> bool:

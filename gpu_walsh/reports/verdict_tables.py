@@ -9,7 +9,6 @@ from gpu_walsh.reports.standings import COLUMNS, MANY_RUNS, SCALES, Standings, r
 from gpu_walsh.reports.words import (
     NOTHING,
     form_for,
-    listing,
     p_text,
     percent,
     short,
@@ -32,7 +31,7 @@ def _value_columns(own: Standings, measure: Measure, own_units: bool) -> dict[st
     if own.shows_efforts:
         is_open = any(each.solved < each.runs for each in own.efforts.values())
         means = [own.number(mean.value) if (mean := own.mean(label)) else NOTHING for label in order]
-        return {COLUMNS[measure]: means} if is_open and not own.budgets_differ else {}
+        return {COLUMNS[measure]: means} if is_open else {}
     bests = [own.values[label].best_value for label in order]
     if own_units and measure is not Measure.VALUE and any(bests):
         columns["Best value"] = [with_margin(each, form_for(bests)) for each in bests]
@@ -60,7 +59,7 @@ def _note(own: Standings, columns: Mapping[str, object]) -> str:
         )
         sentences.append(f"{effect} against the first row; p has Holm's correction.")
     if not (own.problem.same_instances and own.problem.balanced):
-        sentences.append("Each row's own figures are over its own runs, which differ.")
+        sentences.append("Each row's own figures pool its own runs, whose numbers differ.")
     if own.populations and "p" in columns:
         sentences.append("p allows for the luck of a population search.")
     return " ".join([*sentences, "Intervals are 95%."])
@@ -96,8 +95,7 @@ def table(own: Standings, own_units: bool = True) -> Iterator[Element]:
 def cautions(own: Standings) -> Iterator[Element]:
     """What the table cannot show."""
     if own.budgets_differ:
-        reaches = [f"{each.algorithm} at {each.reach:,.0f}" for each in own.problem.algorithms if each.budgets]
-        yield Paragraph(f"Runs were cut off for {listing(reaches)}. Each row is within its own budget.", "answer")
+        yield Paragraph(f"Runs were cut off for {own.cut_offs}. Each row is within its own budget.", "answer")
     complete = [each.runs for each in own.efforts.values() if each.mean] if own.shows_efforts else []
     if complete and min(complete) < MANY_RUNS:
         unseen = percent(stats.proportion_estimate(0, min(complete), confidence_level=0.9).high)

@@ -240,3 +240,28 @@ def test_a_suite_says_where_a_size_has_another_winner(tmp_path):
     rows = [(a, p, n, run, cost + run, 1) for (a, n), cost in costs.items() for p in "xyz" for run in range(6)]
     report = of_table(tmp_path, "problem,dimension,run,evaluations,solved", rows)
     assert opening(report).endswith("A beats B on 6 of the 9 problems, and loses on 3. At size 16, however, B beats A.")
+
+
+def test_an_instance_with_many_repeats_does_not_outweigh_the_others(tmp_path):
+    costs = {"A": [10, 900, 900, 900, 900], "B": [300] * 5}
+    rows = [(a, i, r, costs[a][i] + r, 1) for a in costs for i in range(5) for r in range(4 if i else 100)]
+    text = opening(of_table(tmp_path, "instance,run,evaluations,solved", rows))
+    assert "B beats A" in text and "A12 of 0.80" in text and "on average" not in text
+
+
+def test_a_stray_row_leaves_the_others_values_and_an_infeasible_one_their_scale(tmp_path):
+    rows = [(a, i, 1000, 0, best + i, 200) for a, best in (("A", 90), ("B", 50)) for i in range(30)]
+    for stray in (("C", 0, 5, 0, 1, 200), ("C", 0, 1000, 0, "-inf", 200)):
+        summary = of_table(tmp_path, "instance,evaluations,solved,best,optimum", [*rows, stray]).summary
+        regrets = {each["algorithm"]: each["regret"] for each in summary["regret"]}
+        assert summary["verdict"][0]["behind"] == ["B"] and regrets["A"] < regrets["B"]
+
+
+def test_a_sweeps_opening_counts_every_group(command):
+    done = command("-m problem=nk problem.bits=30 algorithms=[vga,rhc] budget=60,70,80,5000 functions=30", to="s")
+    assert "The outright winner is rhc in 3 and vga in 1." in done.text
+
+
+def test_two_runs_a_size_choose_no_law():
+    reports = (gw.scale(RHC(), OneMax(), sizes=[10, 20, 40], functions=2, seed=seed) for seed in range(10))
+    assert {report.summary["scaling"][0]["law"] for report in reports} == {"either"}

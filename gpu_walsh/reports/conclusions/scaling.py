@@ -126,9 +126,9 @@ class ScalingConclusion(Conclusion):
             "note",
         )
         if either := [each.algorithm for each in self.scaling if each.fit and each.fit.law == "either"]:
-            yield Paragraph(f"To tell the two laws apart for {listing(either)}, add larger sizes.", "answer")
+            yield Paragraph(f"To tell the two laws apart for {listing(either)}, add runs or larger sizes.", "answer")
         if failing := [each.algorithm for each in self.scaling if _growth(each) == _FAILING]:
-            yield Paragraph(f"For a fit of {listing(failing)}, raise the budget.", "answer")
+            yield Paragraph(f"For a fit of {listing(failing)}, add runs or raise the budget.", "answer")
         yield from verdict_tables.cautions(Standings.of(self.problems[-1]))
 
     def leading(self) -> Iterator[Element]:

@@ -55,6 +55,10 @@ class SuiteConclusion(Conclusion):
         when = "Within" if self.suite.by_aocc and known else "After"
         if self.suite.verdict.evaluations:
             return f"{when} {Standings.of(self.problems[0]).moment}, judged by {measure}"
+        if any(Standings.of(each).budgets_differ for each in self.problems):
+            return f"Within each pair's shorter budget, judged by {measure}"
+        if any(each.verdict.evaluations for each in self.problems):
+            return f"Within each problem's budget, judged by {measure}"
         return f"Judged by {measure}"
 
     def _opening(self) -> str:
@@ -74,7 +78,10 @@ class SuiteConclusion(Conclusion):
                 "Each alone has too few runs to show a difference." if is_small else "None alone shows a difference."
             )
         where = f"{self._setting()} on these {count:,} problems together"
-        return opening.within_limit(lambda most: f"{where}, {opening.claim(verdict, most)}.", [score, *others])
+        return opening.within_limit(
+            lambda most: f"{where}, {opening.claim(verdict, most)}.",
+            [*others, score.replace("It", leader, 1)] if any(others) else [score],
+        )
 
     def _other_ranks(self) -> str:
         """Where another than the leader wins at some size, or has the best mean rank."""
@@ -127,6 +134,8 @@ class SuiteConclusion(Conclusion):
         notes += ["Mixed is where a few problems outweigh the others."] * ("mixed" in columns.get("Verdict", ()))
         aocc = ["AOCC is the share of targets reached, averaged over log evaluations."] * ("AOCC" in columns)
         yield Paragraph(" ".join([*notes * bool(matches), *aocc]), "note")
+        for uneven in [each for each in map(Standings.of, self.problems) if each.budgets_differ][:1]:
+            yield Paragraph(f"Budgets differ. On one problem, runs were cut off for {uneven.cut_offs}.", "answer")
         if suite.friedman is not None:
             functions = plural(suite.functions, "function")
             yield Paragraph(f"Friedman's test of the ranks on {functions} gives {p_clause(suite.friedman)}.", "answer")

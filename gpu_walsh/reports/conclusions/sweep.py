@@ -1,6 +1,6 @@
 """The verdict and the table that end a sweep."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from gpu_walsh.reports import description, verdict_tables
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph, Table
 from gpu_walsh.reports.methods import design_of
-from gpu_walsh.reports.opening import claim, opening, within_limit
+from gpu_walsh.reports.opening import MOST_WORDS, claim, opening, some, within_limit
 from gpu_walsh.reports.standings import Standings
 from gpu_walsh.reports.summary import entry
 from gpu_walsh.reports.sweep_table import job_entry, write_sweep_table
@@ -49,15 +49,27 @@ def _opening_of_groups(rankings: list[Ranking]) -> str:
     start = f"The sweep has {len(rankings):,} groups that differ in more than the algorithm, so each is judged apart"
     if not (contested := [ranking for ranking in rankings if ranking.verdict.pairs]):
         return f"{start}. Each has one setting, so nothing is compared."
-    said = (f"With {each.group}, {claim(each.verdict, 1)}." for each in contested)
-    return within_limit(lambda _: f"{start}, by {measures}.", said)
+    whole = " ".join([f"{start}, by {measures}.", *(f"With {e.group}, {claim(e.verdict, 1)}." for e in contested)])
+    if len(contested) <= 2 and len(whole.split()) <= MOST_WORDS:
+        return whole
+    winners = Counter(each.verdict.leader for each in contested if each.verdict.behind and not each.verdict.level)
+    counts = [f"{name} in {count:,}" for name, count in winners.most_common()]
+    if not counts:
+        return f"{start}, by {measures}. None has an outright winner."
+    rest = len(rankings) - winners.total()
+    tail = f" In {rest:,} there is none." * bool(rest)
+    return within_limit(lambda most: f"{start}, by {measures}. The outright winner is {some(counts, most)}.{tail}", [])
 
 
 def _failures(sweep: Sweep) -> Iterator[Element]:
+    """Each cause once."""
+    jobs = defaultdict(list)
     for failure in sweep.failures:
-        keys = " ".join(f"{key}={value}" for key, value in failure.overrides.items())
-        job = f"Job {failure.job} ({keys}): " if keys else f"Job {failure.job}: "
-        yield Paragraph(failure.cause if failure.job is None else job + failure.cause, "warning")
+        jobs[failure.cause].append(failure)
+    for cause, (first, *others) in jobs.items():
+        keys = " ".join(f"{key}={value}" for key, value in first.overrides.items())
+        job = f"Job {first.job}" + f" ({keys})" * bool(keys) + f" and {len(others):,} more" * bool(others)
+        yield Paragraph(cause if first.job is None else f"{job}: {cause}", "warning")
 
 
 def _within_algorithms(ranking: Ranking) -> Iterator[Element]:
