@@ -26,23 +26,35 @@ class Progress:
     ecdf: list[float]
 
 
-def _hits(dataset: Dataset, label: str) -> np.ndarray:
-    """[runs, targets]: when each was reached. A table knows only of its own target."""
-    table, best = dataset.tables[label], dataset.best_known
-    if not dataset.traces:
+def _targets(dataset: Dataset) -> np.ndarray | None:
+    """[targets, instances]. A table knows only of its own target."""
+    best = dataset.best_known
+    return best + TARGETS[:, None] * np.nan_to_num(Scale(dataset).one - best) if dataset.traces else None
+
+
+def _hits(dataset: Dataset, label: str, targets: np.ndarray | None) -> np.ndarray:
+    """[runs, targets]: when each was reached."""
+    table = dataset.tables[label]
+    if targets is None:
         return np.where(table.solved, table.evaluations, np.inf)[:, None]
-    targets = (best + TARGETS[:, None] * np.nan_to_num(Scale(dataset).one - best))[:, table.instance]
-    return np.stack([dataset.traces[label].first_hit(each) for each in targets], axis=1)
+    return np.stack([dataset.traces[label].first_hit(each) for each in targets[:, table.instance]], axis=1)
 
 
-def progress(problems: Sequence[Findings], label: str, times: np.ndarray) -> Progress:
+def progress(problems: Sequence[Findings], labels: Sequence[str], times: np.ndarray) -> dict[str, Progress]:
     """A problem on which no run was cut off counts to the last of the times."""
-    areas, ecdf = [], np.zeros(len(times))
+    areas: dict[str, list[stats.Estimate]] = {label: [] for label in labels}
+    ecdf = {label: np.zeros(len(times)) for label in labels}
     for each in problems:
-        hits, end = _hits(each.dataset, label), 1 + (each.verdict.evaluations or times[-1])
-        own = np.log(end / np.minimum(hits, end)).mean(axis=1) / np.log(end)
-        areas.append(stats.mean_estimate(units_of(each.dataset, own, each.dataset.tables[label].instance)))
-        ecdf += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, end - 1), "right") / hits.size
+        dataset, targets, end = each.dataset, _targets(each.dataset), 1 + (each.verdict.evaluations or times[-1])
+        for label in labels:
+            hits = _hits(dataset, label, targets)
+            own = np.log(end / np.minimum(hits, end)).mean(axis=1) / np.log(end)
+            areas[label].append(stats.mean_estimate(units_of(dataset, own, dataset.tables[label].instance)))
+            ecdf[label] += np.searchsorted(np.sort(hits, axis=None), np.minimum(times, end - 1), "right") / hits.size
+    return {label: _overall(areas[label], ecdf[label]) for label in labels}
+
+
+def _overall(areas: list[stats.Estimate], ecdf: np.ndarray) -> Progress:
     values, low, high = np.array([(each.value, each.low, each.high) for each in areas], float).T
     # The problems' errors are independent.
     mean, (below, above) = float(values.mean()), np.linalg.norm([values - low, high - values], axis=1) / len(areas)

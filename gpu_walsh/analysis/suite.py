@@ -52,16 +52,18 @@ class Suite:
     """With Holm's correction. Both tests are over the functions, where there are enough."""
 
 
-def _functions(problems: Sequence[Findings]) -> list[list[int]]:
+def places_by_function(problems: Sequence[Findings]) -> list[list[int]]:
     """For each function, the places of its sizes."""
-    keys = [each.dataset.function or place for place, each in enumerate(problems)]
-    return [[place for place, key in enumerate(keys) if key == own] for own in dict.fromkeys(keys)]
+    places = defaultdict(list)
+    for place, each in enumerate(problems):
+        places[each.dataset.function or place].append(place)
+    return list(places.values())
 
 
 def _pooled(problems: Sequence[Findings], labels: list[str]) -> list[Match]:
     """The problems' tests, with the same say for each function. A lead on a few, against the others, wins nothing."""
     tests, matches, mixed = [{own.pair: own for own in each.verdict.pairs} for each in problems], [], {}
-    functions = _functions(problems)
+    functions = places_by_function(problems)
     for a, b in combinations(labels, 2):
         own = [[tests[place][a, b] for place in sizes if (a, b) in tests[place]] for sizes in functions]
         winners = Counter(each.better for sizes in own for each in sizes)
@@ -92,12 +94,12 @@ def rank_suite(problems: Sequence[Findings]) -> Suite | None:
     budgets, by_aocc = {each.verdict.evaluations for each in problems}, problems[0].questions.efforts
     longest = max(e.verdict.evaluations or max(own.reach for own in e.description.algorithms) for e in problems)
     times = np.unique(np.rint(np.geomspace(1, longest, _TIMES)))
-    made = {label: progress(problems, label, times) for label in labels}
+    made = progress(problems, labels, times)
     areas = np.array([made[label].areas for label in labels]).T
     rows = [{row.algorithm: row.regret for own in each.checkpoints[-1:] for row in own.rows} for each in problems]
     regrets = [[found.value if (found := own.get(label)) else None for label in labels] for own in rows]
     costs = (-areas if by_aocc else np.nan_to_num(np.array(regrets, float))).round(12)
-    ranks, functions = np.array([stats.midranks(row) for row in costs]), _functions(problems)
+    ranks, functions = np.array([stats.midranks(row) for row in costs]), places_by_function(problems)
 
     def by_label(figures: np.ndarray) -> dict[str, float]:
         return dict(zip(labels, figures.mean(axis=0).tolist(), strict=True))

@@ -168,6 +168,12 @@ def _of_rows(rows: Sequence[Any], meaning: Meaning) -> Model:
     return replace(_of_terms(meaning, [row[:2] for row in rows], weights, None), is_a_list=True)
 
 
+def _pairs_row_numbers_with_names(keys: Sequence[Sequence[Any]]) -> bool:
+    """As a square DataFrame's stack() does, if only its columns have labels."""
+    rows, columns = ({key[side] for key in keys if len(key) == 2} for side in (0, 1))
+    return len(rows) == len(columns) > 1 and rows == set(range(len(rows))) and not _are_numbers(columns)
+
+
 def _of_mapping(given: Any, meaning: Meaning) -> Model:
     keys, weights = [], []
     for key, weight in given.items():
@@ -181,9 +187,7 @@ def _of_mapping(given: Any, meaning: Meaning) -> Model:
         weights.append(_weight_of_edge(weight, meaning))
     if meaning is Meaning.CUT and any(len(key) != 2 for key in keys):
         raise InputError("Each key must be an edge (i, j).")
-    rows, columns = ({key[side] for key in keys if len(key) == 2} for side in (0, 1))
-    is_stacked = hasattr(given, "unstack") and len(rows) == len(columns) > 1 and rows == set(range(len(rows)))
-    if is_stacked and not _are_numbers(columns):
+    if hasattr(given, "unstack") and _pairs_row_numbers_with_names(keys):
         raise InputError("This Series pairs row numbers with column names. Pass the matrix itself, or label its rows.")
     return replace(_of_terms(meaning, keys, weights, None), is_a_list=True)
 

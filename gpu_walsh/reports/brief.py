@@ -38,8 +38,8 @@ def brief(report: "Report") -> list[Element]:
     settings, copies = list(parameters(conclusion.methods_used)), list(counting(conclusion.methods_used))
     shown = [*headline, *left_out, *use_cases, *read, *about, *settings, *copies]
 
-    def having(*roles: str) -> list[Element]:
-        return [each for each in headline if _role(each) in roles]
+    def having(role: str) -> list[Element]:
+        return [each for each in headline if _role(each) == role]
 
     kept = [*having("verdict"), *having("table")[:1], *having("warning")[:1], *left_out[:1]]
     wanted = [*having("warning")[1:_MOST_ROWS], *left_out[1:], *read[1:], *use_cases, *having("answer")]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from gpu_walsh.analysis.findings import Findings
+from gpu_walsh.analysis.suite import places_by_function
 from gpu_walsh.analysis.verdicts import HANDICAP, Measure
 from gpu_walsh.reports.parameters import counting, settings
 from gpu_walsh.reports.words import listing, plural
@@ -22,7 +23,7 @@ def _span(counts: list[int], noun: str) -> str:
 def _suite(problems: list[Findings]) -> str:
     """Its name, or what it is made of."""
     families = sorted({each.dataset.family or "files" for each in problems} - {"files"})
-    functions = len({each.dataset.function or place for place, each in enumerate(problems)})
+    functions = len(places_by_function(problems))
     bits = [end for each in problems for end in each.description.bits or ()]
     sizes = f", at {_span(bits, 'bit')}" if bits else ""
     if families == ["pbo"] and all(each.dataset.family == "pbo" for each in problems):

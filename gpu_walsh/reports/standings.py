@@ -142,5 +142,12 @@ def standing_of(verdict: Verdict, label: str) -> str:
     return "ahead" if match.better == label else "behind"
 
 
+def pairs_by_place(verdict: Verdict) -> list[Match]:
+    """Every pair, from the side of the higher placed, and in the order of the table."""
+    place = verdict.order.index
+    matches = [match.seen_from(min(match.pair, key=place)) for match in verdict.pairs]
+    return sorted(matches, key=lambda match: (place(match.a), place(match.b)))
+
+
 def record(match: Match) -> str:
     return f"{match.wins:,}–{match.ties:,}–{match.losses:,}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from gpu_walsh import stats
 from gpu_walsh.analysis.verdicts import Measure
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.standings import COLUMNS, MANY_RUNS, SCALES, Standings, record, standing_of
+from gpu_walsh.reports.standings import COLUMNS, MANY_RUNS, SCALES, Standings, pairs_by_place, record, standing_of
 from gpu_walsh.reports.words import (
     NOTHING,
     form_for,
@@ -105,11 +105,10 @@ def cautions(own: Standings) -> Iterator[Element]:
 
 def pairs(own: Standings) -> Iterator[Element]:
     """Every pair by the verdict's test, with the higher placed first."""
-    place, by_runs = own.verdict.order.index, any(match.shuffled for match in own.verdict.pairs)
-    matches = [match.seen_from(min(match.pair, key=place)) for match in own.verdict.pairs]
+    by_runs = any(match.shuffled for match in own.verdict.pairs)
     rows = [
         [*m.pair, m.better or "level", f"{m.share:.2f}" if by_runs else record(m), p_text(m.adjusted_p_value)]
-        for m in sorted(matches, key=lambda match: (place(match.a), place(match.b)))
+        for m in pairs_by_place(own.verdict)
     ]
     header = ["A", "B", "Winner", "A12" if by_runs else "W–T–L", "p"]
     yield Table(f"Each pair, by {own.verdict.measure}", header, rows, names=3)

@@ -11,7 +11,7 @@ from gpu_walsh.data.arena import Json
 from gpu_walsh.reports import description, opening
 from gpu_walsh.reports.conclusions.base import Conclusion
 from gpu_walsh.reports.elements import Element, Paragraph, Table
-from gpu_walsh.reports.standings import Standings, record, standing_of
+from gpu_walsh.reports.standings import Standings, pairs_by_place, record, standing_of
 from gpu_walsh.reports.summary import entry, plain
 from gpu_walsh.reports.words import NOTHING, listing, p_clause, p_text, plural, with_interval
 
@@ -67,7 +67,7 @@ class SuiteConclusion(Conclusion):
         if len(verdict.order) == 1:
             when = f" within {Standings.of(self.problems[0]).moment}" if verdict.evaluations else ""
             return f"On these {count:,} problems{when}, {leader} has an AOCC of {with_interval(first.aocc, '.3f')}."
-        matches = verdict.against(leader)
+        matches = verdict.of_leader
         nearest, others = matches[verdict.order[1]], [self._other_ranks()]
         if verdict.behind == [nearest.b] == verdict.order[1:] and nearest.wins:
             return " ".join([f"{self._setting()}, {leader} beats {nearest.b} {_score(nearest)}.", *others]).strip()
@@ -141,14 +141,11 @@ class SuiteConclusion(Conclusion):
             yield Paragraph(f"Friedman's test of the ranks on {functions} gives {p_clause(suite.friedman)}.", "answer")
 
     def _pairs(self) -> Iterator[Element]:
-        suite, place = self.suite, self.suite.verdict.order.index
-        matches = [
-            (each.seen_from(min(each.pair, key=place)), suite.wilcoxon.get(each.pair)) for each in suite.verdict.pairs
-        ]
-        rows = [
-            [*own.pair, record(own), p_text(own.adjusted_p_value), *([] if p is None else [p_text(p)])]
-            for own, p in sorted(matches, key=lambda item: (place(item[0].a), place(item[0].b)))
-        ]
+        suite, rows = self.suite, []
+        for match in pairs_by_place(suite.verdict):
+            rows.append([*match.pair, record(match), p_text(match.adjusted_p_value)])
+            if suite.wilcoxon:
+                rows[-1].append(p_text(suite.wilcoxon[min(match.pair), max(match.pair)]))
         if rows:
             yield Table(
                 "Problems that A wins, ties and loses", ["A", "B", "W–T–L", "p", "Wilcoxon"][: len(rows[0])], rows, 2
